@@ -1,0 +1,1 @@
+"""Each chapter's manifest, findings and recorded results, as package data."""

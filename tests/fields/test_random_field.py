@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ucqlab as uq
+
+POINTS = uq.Footing().centres
+lengths = st.floats(0.01, 1e6) | st.just(np.inf)
+
+
+def covariance(field):
+    root = field.from_normal(np.eye(field.dimension))
+    return root.T @ root
+
+
+@given(lengths, lengths)
+def test_the_covariance_is_the_kernels_even_when_singular(length_x, length_y):
+    points = np.vstack([POINTS, POINTS[:3]])
+    gaps = abs(points[:, None] - points) / (length_x, length_y)
+    for kernel, distance in [
+        (uq.SeparableExponential, gaps.sum(axis=-1)),
+        (uq.Exponential, np.linalg.norm(gaps, axis=-1)),
+    ]:
+        field = uq.RandomField(kernel((length_x, length_y)), points)
+        np.testing.assert_allclose(covariance(field), np.exp(-distance), rtol=0, atol=1e-10)
+
+
+def test_a_seed_gives_one_field_whatever_the_count_or_threads():
+    def draw(samples, threads):
+        with uq.threads(threads):
+            field = uq.RandomField(uq.SeparableExponential((np.inf, 30)), POINTS)
+            return field.sample(samples, rng=4)[:2]
+
+    np.testing.assert_allclose(draw(2, threads=1), draw(3000, threads=2), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: uq.Exponential(length=-1), "length must be above zero"),
+        (lambda: uq.Exponential(length=(1, np.nan)), "length"),
+        (lambda: uq.RandomField(uq.Exponential((1, 2, 3)), POINTS), "length has 3 entries"),
+        (lambda: uq.RandomField(uq.Exponential(1), POINTS.T), "points .*transpose"),
+        (lambda: uq.RandomField(uq.Exponential(1), [[0, 0], [1, np.nan]]), r"points\[1, 1\]"),
+        (lambda: uq.RandomField(uq.Exponential, POINTS), "kernel must be"),
+        (lambda: uq.RandomField(uq.Exponential(1), POINTS, "lognormal"), "marginal must be"),
+        (lambda: uq.RandomField(uq.Exponential(1), POINTS).sample(2.5), "samples"),
+        (lambda: uq.RandomField(uq.Exponential(1), POINTS).sample(10**10), "GB"),
+    ],
+)
+def test_bad_input_is_named(build, message):
+    with pytest.raises((TypeError, ValueError, MemoryError), match=message):
+        build()

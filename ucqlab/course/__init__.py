@@ -1,0 +1,5 @@
+"""The course around the package: its manifest, the notebook runner, the report and the command."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

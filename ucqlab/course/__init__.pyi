@@ -1,0 +1,2 @@
+from .lesson import Lesson as Lesson
+from .verdicts import Measured as Measured

@@ -1,0 +1,132 @@
+"""The `ucqlab` command."""
+
+import argparse
+import ast
+import math
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ucqlab import arguments
+from ucqlab.course import manifest
+
+
+def _as_type_of(default: Any, name: str, text: str) -> Any:
+    """Read a parameter's value as the kind of thing that its default is."""
+    if isinstance(default, str):
+        return text
+    try:
+        value = ast.literal_eval(text.capitalize() if isinstance(default, bool) else text)
+    except (ValueError, SyntaxError):
+        value = None
+    if isinstance(value, tuple):
+        value = list(value)
+    if type(value) in (int, float) and type(default) in (int, float) and math.isfinite(value):
+        if isinstance(default, float) or value == int(value):
+            return type(default)(value)
+    elif type(value) is type(default) and not isinstance(value, float):
+        return value
+    raise ValueError(f"-p {name} takes a value like {default!r}, not {text!r}.")
+
+
+def _overrides(pairs: Sequence[str], notebooks: Sequence[manifest.Notebook]) -> dict[str, Any]:
+    known = {name: value for each in notebooks for name, value in each.scales["class"].items()}
+    overrides = {}
+    for pair in pairs:
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise ValueError(f"-p takes NAME=VALUE, not {pair!r}.")
+        if name in ("seed", "scale", "out"):
+            raise ValueError(f"Set {name} with --{name}, not with -p.")
+        if name not in known:
+            nearest = manifest.suggestion(name, list(known))
+            raise ValueError(
+                f"These notebooks have no parameter {name!r}.{nearest}"
+                f" They have: {', '.join(known) or 'none'}."
+            )
+        overrides[name] = _as_type_of(known[name], name, text)
+    return overrides
+
+
+def _reproduce(options: argparse.Namespace) -> int:
+    notebooks = manifest.select(options.targets)
+    overrides = _overrides(options.parameter, notebooks)
+    seed = arguments.count("--seed", options.seed, least=0)
+    from ucqlab.course.runner import reproduce
+
+    passed = reproduce(notebooks, options.out, scale=options.scale, seed=seed, overrides=overrides)
+    return 0 if passed else 1
+
+
+def _lab(options: argparse.Namespace) -> int:
+    from ucqlab.course.lab import course_folder, open_lab
+
+    open_lab(course_folder(options.folder), options.jupyter)
+    return 0
+
+
+def _list(_: argparse.Namespace) -> int:
+    for chapter in manifest.chapters():
+        print(f"{chapter.number}  {chapter.title}")
+        for notebook in chapter.notebooks:
+            settings = (f"{name}={value}" for name, value in notebook.scales["class"].items())
+            print(f"   {notebook.name}", *settings, sep="  ")
+            for item in notebook.items:
+                print(f"      {item.id:<30}{item.title}")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ucqlab", description="A course in uncertainty quantification for mechanics."
+    )
+    parser.add_argument("--version", action="version", version=version("ucqlab"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    lab = commands.add_parser(
+        "lab",
+        help="open the course in JupyterLab",
+        epilog="Other options, such as --port=9000 or --no-browser, go to JupyterLab.",
+    )
+    lab.add_argument(
+        "folder", metavar="DIR", nargs="?", type=Path, help="where your copy of the course goes"
+    )
+    lab.set_defaults(command=_lab)
+
+    reproduce = commands.add_parser("reproduce", help="run notebooks and write the report")
+    reproduce.add_argument(
+        "targets", metavar="CHAPTER|ITEM", nargs="*", help="such as 4 or table-4.2; all by default"
+    )
+    reproduce.add_argument("--scale", choices=manifest.SCALES, default="class")
+    reproduce.add_argument("--seed", type=int, default=0, metavar="N")
+    reproduce.add_argument(
+        "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="may repeat"
+    )
+    reproduce.add_argument("--out", type=Path, default=Path("reproduction"), metavar="DIR")
+    reproduce.set_defaults(command=_reproduce)
+
+    listing = commands.add_parser("list", help="list the chapters, parameters and items")
+    listing.set_defaults(command=_list)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command. The status is 1 if an item failed, 2 for bad input and 130 for Ctrl-C."""
+    parser = _parser()
+    options, extra = parser.parse_known_args(argv)
+    if options.command is _lab:
+        options.jupyter = extra
+    elif options.command is _reproduce and not any(word.startswith("-") for word in extra):
+        options.targets += extra
+    elif extra:
+        parser.error(f"unrecognised arguments: {' '.join(extra)}")
+    try:
+        return int(options.command(options))
+    except (ValueError, OSError, MemoryError) as error:
+        print(f"ucqlab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("ucqlab: stopped. What had finished is kept.", file=sys.stderr)
+        return 130

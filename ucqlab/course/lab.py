@@ -1,0 +1,83 @@
+"""Give a student a copy of the course, and open JupyterLab on it."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ucqlab.course import manifest
+
+_COPIED = ".ucqlab-copied.json"
+
+
+def _course_files() -> Iterator[tuple[str, Path]]:
+    for notebook in manifest.NOTEBOOKS.glob("*.ipynb"):
+        yield f"notebooks/{notebook.name}", notebook
+    for findings in manifest.CHAPTERS.glob("*/README.md"):
+        yield f"chapters/{findings.parent.name}/README.md", findings
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def copy_course(folder: Path) -> list[str]:
+    """Copy the course into `folder`, and return the files left alone because they were changed.
+
+    A file is replaced by a newer version only if it is still exactly as it was copied.
+    """
+    ledger = folder / _COPIED
+    copied = json.loads(ledger.read_text(encoding="utf-8")) if ledger.exists() else {}
+    kept = []
+    for name, source in sorted(_course_files()):
+        target = folder / name
+        if target.exists() and _digest(target) not in (copied.get(name), _digest(source)):
+            kept.append(name)
+            continue
+        copied[name] = _digest(source)
+        if not target.exists() or _digest(target) != copied[name]:
+            _write(target, source.read_bytes())
+    _write(ledger, json.dumps(copied).encode())
+    return kept
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Write whole or not at all: half a file would later pass for the student's work."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def course_folder(folder: Path | None) -> Path:
+    """The folder to open: the checkout itself if there is one and none is named, else a copy."""
+    root = manifest.NOTEBOOKS.parent
+    folder = folder and folder.expanduser().resolve()
+    if (root / "pyproject.toml").exists() and folder in (None, root):
+        return root
+    folder = folder or Path("ucqlab-course").resolve()
+    for name in copy_course(folder):
+        print(f"Kept your {name}. Rename it to get the course's version beside it.")
+    print(f"The course is in {folder}", flush=True)
+    return folder
+
+
+def open_lab(folder: Path, jupyter_options: Sequence[str]) -> None:
+    """Serve JupyterLab on loopback, behind Jupyter's token, showing the first lesson."""
+    from jupyterlab.labapp import LabApp
+
+    first = next(iter(manifest.notebooks()))
+    # So that `!ucqlab` and `!pip` in a cell mean this environment, even if it is not activated.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    LabApp.launch_instance(
+        argv=[
+            "--ServerApp.ip=127.0.0.1",
+            f"--ServerApp.root_dir={folder}",
+            f"--LabApp.default_url=/lab/tree/notebooks/{first}.ipynb",
+            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+            "--LabApp.news_url=None",
+            *jupyter_options,
+        ]
+    )

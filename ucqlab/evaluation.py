@@ -1,0 +1,105 @@
+"""A model as an estimator sees it: one score a run, a failure event, and a rule for NaN."""
+
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from ucqlab import arguments
+from ucqlab.arguments import Booleans, Floats
+from ucqlab.estimate import Samples
+from ucqlab.model import Model
+
+Invalid: TypeAlias = Literal["raise", "count_as_failure", "discard"]
+
+
+class Event:
+    """Failure: y > `above`, or y ≤ `below`.
+
+    Estimators work with the score, which is y or -y so that it rises towards failure. The event
+    is then always score > `limit`.
+    """
+
+    def __init__(self, above: float | None = None, below: float | None = None) -> None:
+        if (above is None) == (below is None):
+            raise TypeError(
+                "Give exactly one of above= (y > threshold) and below= (y ≤ threshold)."
+            )
+        if below is None:
+            self.sign, self.threshold = 1.0, arguments.number("above", above)
+            self.limit = self.threshold
+        else:
+            self.sign, self.threshold = -1.0, arguments.number("below", below)
+            self.limit = float(np.nextafter(-self.threshold, -np.inf))
+
+    def occurs(self, score: Floats) -> Booleans:
+        """Which scores are failures; NaN is not."""
+        return score > self.limit
+
+    def __str__(self) -> str:
+        return f"y {'>' if self.sign > 0 else '≤'} {self.threshold:g}"
+
+
+class LimitState:
+    """Runs a model for one estimate, and counts the runs and the NaN among them."""
+
+    def __init__(self, model: Model, event: Event, invalid: Invalid = "raise") -> None:
+        if not isinstance(model, Model):
+            raise TypeError(
+                "model must be a uq.Model; wrap a function as uq.Model(g, x=its_input)."
+            )
+        arguments.choice("invalid", invalid, get_args(Invalid))
+        self.model, self.event, self.policy = model, event, invalid
+        self.calls = 0
+        self.invalid = 0
+
+    def score(self, z: Floats) -> Floats:
+        """The scores `(n,)` of `(n, dimension)` normals.
+
+        A NaN response raises, scores +∞ when it counts as a failure, or stays NaN for the
+        estimator to discard.
+        """
+        score = self.model.evaluate(z)
+        if score.ndim != 1:
+            raise ValueError(
+                f"An estimator needs one number a sample, shape ({len(z)},), and the model "
+                f"returned {score.shape}. Pick one with model.map(lambda y: y[:, 0])."
+            )
+        score *= self.event.sign
+        self.calls += len(z)
+        missing = np.isnan(score)
+        if missing.any():
+            self.invalid += int(missing.sum())
+            if self.policy == "raise":
+                raise ValueError(self._nan_message(z[missing.argmax()]))
+            if self.policy == "count_as_failure":
+                score[missing] = np.inf
+        return score
+
+    def _nan_message(self, z: Floats) -> str:
+        inputs = ", ".join(
+            f"{name}={np.array2string(np.asarray(value)[0], precision=5, threshold=100)}"
+            for name, value in self.model.from_normal(z[None]).items()
+        )
+        return (
+            f"The model returned NaN in {self.invalid:,} of {self.calls:,} runs. Mend the model or "
+            'its inputs, or pass invalid="count_as_failure" (the safe side) or invalid="discard". '
+            f"One such input: {inputs}"
+        )
+
+    def samples(self, z: Floats, score: Floats) -> Samples:
+        """Runs in physical units. A NaN that counted as a failure has an infinite response."""
+        if len(z) == 0:
+            return Samples({}, score, z)
+        return Samples(self.model.from_normal(z), self.event.sign * score, z)
+
+    def notes(self) -> tuple[str, ...]:
+        """What became of the NaN, if there were any."""
+        if not self.invalid:
+            return ()
+        fate = "were discarded" if self.policy == "discard" else "count as failures"
+        return (f"{self.invalid:,} runs returned NaN and {fate}.",)
+
+    def require_valid(self, valid: int) -> None:
+        """Refuse to estimate from no valid run."""
+        if valid == 0:
+            raise ValueError(f"All {self.calls:,} runs returned NaN, so there is nothing to count.")

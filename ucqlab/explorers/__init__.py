@@ -1,0 +1,1 @@
+"""Live views with controls. Each is one object that shows in a notebook or serves as a page."""

@@ -1,0 +1,1 @@
+"""Deterministic finite element solvers that take a batch of parameters."""

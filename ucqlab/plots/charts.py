@@ -1,0 +1,75 @@
+"""Axes around marks, and several charts side by side."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import holoviews as hv
+
+from ucqlab.plots.style import Plot, styled
+
+Corner = Literal["top_right", "top_left", "bottom_right", "bottom_left"]
+_FRAME_WIDTH = 340
+
+
+def chart(
+    *marks: Plot,
+    x: str,
+    y: str,
+    title: str = "",
+    log: Literal["", "x", "y", "xy"] = "",
+    xlim: tuple[float, float] | None = None,
+    ylim: tuple[float, float] | None = None,
+    xticks: Mapping[float, str] | None = None,
+    yticks: Mapping[float, str] | None = None,
+    aspect: float = 1.35,
+    to_scale: bool = False,
+    legend: Corner = "top_right",
+) -> Plot:
+    """Marks on one pair of axes, the first at the back.
+
+    Args:
+        x, y: The axis labels, with units. A diagram has "" for both, and no axes.
+        log: Which axes are logarithmic.
+        xticks, yticks: Labels by position, in place of the usual numbers.
+        aspect: The frame's width over its height.
+        to_scale: Draw a unit the same length on both axes, as a map needs; overrides `aspect`.
+    """
+    overlay = hv.Overlay(list(marks))
+    if to_scale:
+        xlim, ylim = xlim or overlay.range("x"), ylim or overlay.range("y")
+        aspect = float((xlim[1] - xlim[0]) / (ylim[1] - ylim[0]))
+    options: dict[str, Any] = {
+        "xlim": xlim,
+        "ylim": ylim,
+        "xticks": xticks and list(xticks.items()),
+        "yticks": yticks and list(yticks.items()),
+    }
+    options = {name: value for name, value in options.items() if value}
+    if not x and not y:
+        options |= {"xaxis": None, "yaxis": None}
+    return styled(
+        overlay,
+        # HoloViews passes a title through str.format.
+        title=title.replace("{", "{{").replace("}", "}}"),
+        xlabel=x,
+        ylabel=y,
+        logx="x" in log,
+        logy="y" in log,
+        legend_position=legend,
+        show_legend=any(mark.label for mark in marks),
+        **options,
+        matplotlib={"aspect": abs(aspect), "show_frame": False},
+        bokeh={
+            "frame_width": _FRAME_WIDTH,
+            "frame_height": round(_FRAME_WIDTH / abs(aspect)),
+            "toolbar": None,
+            "active_tools": [],
+            "fontsize": {"title": "10pt", "legend": "8pt"},
+            "legend_opts": {"background_fill_alpha": 0.7, "spacing": 0, "padding": 4},
+        },
+    )
+
+
+def panels(*charts: Plot, columns: int | None = None) -> Plot:
+    """Charts side by side, in rows of `columns`: all in one row by default."""
+    return hv.Layout(list(charts)).cols(columns or len(charts))

@@ -1,0 +1,1 @@
+"""Estimators of a failure probability. They know a `Model`, never the problem behind it."""

@@ -1,0 +1,153 @@
+"""Direct Monte Carlo (Green 2018, section 4.2.3): draw, run, count.
+
+Of N independent runs, the number that fail is binomial. The estimate has cov √((1 - p) / (N p))
+in any dimension, so a 10% error needs about 100 failures.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import overload
+
+import numpy as np
+
+from ucqlab import arguments
+from ucqlab.arguments import Floats, Integers, Seed
+from ucqlab.estimate import Estimate, binomial_interval
+from ucqlab.evaluation import Event, Invalid, LimitState
+from ucqlab.model import Model, batch_size
+from ucqlab.progress import progress
+
+_KEPT_FAILURES = 100
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class MonteCarloEstimate(Estimate):
+    """A count of failures, with the exact binomial interval.
+
+    Attributes:
+        failure_count: How many runs failed.
+        samples: How many runs were counted: all but the discarded ones.
+        history: `(m, 2)` running totals of (counted runs, failures), ten rows a decade.
+    """
+
+    failure_count: int
+    samples: int
+    history: Integers
+
+    def _interval(self, level: float) -> tuple[float, float]:
+        return binomial_interval(self.failure_count, self.samples, level)
+
+
+class _Tally:
+    """The running counts for one event, in memory that does not grow with the runs."""
+
+    def __init__(self, event: Event, dimension: int) -> None:
+        self.event = event
+        self.samples = self.failures = 0
+        self.history: list[tuple[int, int]] = []
+        self.z, self.score = np.empty((0, dimension)), np.empty(0)
+        self.room = min(_KEPT_FAILURES, batch_size(dimension))
+
+    def add(self, z: Floats, score: Floats, marks: Integers) -> None:
+        """Count a batch of valid runs, noting the totals at any of the `marks` that it passes."""
+        failed = np.flatnonzero(self.event.occurs(score))
+        for mark in marks[(marks > self.samples) & (marks <= self.samples + len(score))]:
+            self.history.append(
+                (mark, self.failures + int(failed.searchsorted(mark - self.samples)))
+            )
+        self.samples += len(score)
+        self.failures += len(failed)
+        if len(kept := failed[: self.room - len(self.score)]):
+            self.z, self.score = np.vstack([self.z, z[kept]]), np.append(self.score, score[kept])
+
+    def estimate(self, state: LimitState) -> MonteCarloEstimate:
+        state.require_valid(self.samples)
+        probability = self.failures / self.samples
+        return MonteCarloEstimate(
+            probability=probability,
+            cov=math.sqrt((1 - probability) / self.failures) if self.failures else math.inf,
+            calls=state.calls,
+            method="Monte Carlo",
+            event=str(self.event),
+            invalid=state.invalid,
+            notes=state.notes(),
+            failures=state.samples(self.z, self.score),
+            failure_count=self.failures,
+            samples=self.samples,
+            history=np.unique([*self.history, (self.samples, self.failures)], axis=0),
+        )
+
+
+@overload
+def monte_carlo(
+    model: Model,
+    *,
+    above: float | None = None,
+    below: float | None = None,
+    samples: int,
+    rng: Seed = None,
+    invalid: Invalid = "raise",
+) -> MonteCarloEstimate: ...
+@overload
+def monte_carlo(
+    model: Model,
+    *,
+    above: Sequence[float] | Floats | None = None,
+    below: Sequence[float] | Floats | None = None,
+    samples: int,
+    rng: Seed = None,
+    invalid: Invalid = "raise",
+) -> list[MonteCarloEstimate]: ...
+def monte_carlo(
+    model: Model,
+    *,
+    above: float | Sequence[float] | Floats | None = None,
+    below: float | Sequence[float] | Floats | None = None,
+    samples: int,
+    rng: Seed = None,
+    invalid: Invalid = "raise",
+) -> MonteCarloEstimate | list[MonteCarloEstimate]:
+    """Estimate P(y > above) or P(y ≤ below) from `samples` independent runs.
+
+    The runs are streamed, so memory does not grow with `samples`. A list of thresholds gives a
+    list of estimates from the same runs. `invalid` says what a NaN response means: "raise",
+    "count_as_failure", or "discard", which estimates the probability among the valid runs.
+    """
+    thresholds = {
+        name: arguments.finite(name, value)
+        for name, value in {"above": above, "below": below}.items()
+        if value is not None
+    }
+    if len(thresholds) != 1:
+        raise TypeError("Give exactly one of above= (y > threshold) and below= (y ≤ threshold).")
+    ((side, values),) = thresholds.items()
+    if values.ndim > 1 or values.size == 0:
+        raise ValueError(f"{side} must be one threshold or a flat list; got shape {values.shape}.")
+    events = [Event(**{side: value}) for value in values.ravel()]
+    state = LimitState(model, events[0], invalid)
+    samples, rng = arguments.count("samples", samples), arguments.generator(rng)
+
+    tallies = [_Tally(event, model.dimension) for event in events]
+    marks = np.unique(np.logspace(1, 12, 111).round().astype(np.intp))
+    largest = batch_size(model.dimension)
+    with progress("Monte Carlo", samples) as bar:
+        try:
+            while state.calls < samples:
+                # Small batches first, so that a slow model shows progress and a faulty one stops.
+                size = min(largest, samples - state.calls, max(256, state.calls))
+                z = rng.standard_normal((size, model.dimension))
+                score = state.score(z)
+                if (missing := np.isnan(score)).any():
+                    z, score = z[~missing], score[~missing]
+                for tally in tallies:
+                    tally.add(z, score, marks)
+                bar.update(size)
+        except KeyboardInterrupt as interrupt:
+            for tally in tallies:
+                interrupt.add_note(
+                    f"Stopped with {tally.event} in {tally.failures:,} of {tally.samples:,} runs."
+                )
+            raise
+    estimates = [tally.estimate(state) for tally in tallies]
+    return estimates if values.ndim else estimates[0]
