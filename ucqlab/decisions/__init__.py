@@ -1,0 +1,1 @@
+"""Inference and decisions on discrete models (Green 2018, chapter 2)."""

@@ -1,0 +1,1 @@
+"""Slow and external solvers that take one sample at a time."""

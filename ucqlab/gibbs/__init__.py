@@ -1,0 +1,1 @@
+"""Solving an equation as inference on its residual (Green 2018, chapter 6)."""

@@ -1,0 +1,1 @@
+"""Accurate probabilities from inaccurate models (Koutsourelakis 2009, 2010)."""

@@ -1,0 +1,1 @@
+"""Site data: soundings and spreadsheets, as tables."""
