@@ -1,13 +1,18 @@
 """What every estimator returns: a probability, how sure it is, and what it cost."""
 
+import html
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scipy import special
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 
 def binomial_interval(failures: int, samples: int, level: float = 0.95) -> tuple[float, float]:
@@ -76,16 +81,59 @@ class Estimate:
     def _interval(self, level: float) -> tuple[float, float]:
         return log_interval(self.probability, self.cov, level)
 
-    def __repr__(self) -> str:
+    def details(self) -> dict[str, float | int | str | bool]:
+        """The estimator's own diagnostics, as one value a name."""
+        return {}
+
+    def charts(self) -> list[Any]:
+        """The estimator's diagnostic charts, as HoloViews objects."""
+        from ucqlab.plots import estimates
+
+        return [estimates.comparison({self.method: self})]
+
+    def plot(self) -> "Figure":
+        """The `charts` as a Matplotlib figure: it shows in a notebook, and has `savefig`."""
+        from ucqlab.plots import estimates
+
+        return estimates.figure(self.charts(), self._finding())
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row, with the 95% interval and the `details`. `pd.concat` compares several."""
+        import pandas as pd
+
+        low, high = self.interval()
+        row = {
+            "method": self.method,
+            "event": self.event,
+            "probability": self.probability,
+            "low": low,
+            "high": high,
+            "cov": self.cov,
+            "calls": self.calls,
+            "invalid": self.invalid,
+            "reliable": self.reliable,
+        }
+        return pd.DataFrame([row | self.details()])
+
+    def _finding(self) -> str:
         low, high = self.interval()
         if self.probability == 0:
-            finding = f"No failure found: P({self.event}) < {high:.3g} with 95% confidence"
-        else:
-            finding = (
-                f"P({self.event}) = {self.probability:.3g}, 95% interval [{low:.3g}, {high:.3g}], "
-                f"cov {self.cov:.2g}"
-            )
+            return f"No failure found: P({self.event}) < {high:.3g} with 95% confidence"
+        return (
+            f"P({self.event}) = {self.probability:.3g}, 95% interval [{low:.3g}, {high:.3g}], "
+            f"cov {self.cov:.2g}"
+        )
+
+    def __repr__(self) -> str:
         warning = () if self.reliable else ("This estimate is unreliable.",)
         return "\n".join(
-            [finding, f"{self.method}, {self.calls:,} model runs", *warning, *self.notes]
+            [self._finding(), f"{self.method}, {self.calls:,} model runs", *warning, *self.notes]
+        )
+
+    def _repr_html_(self) -> str:
+        finding, *rest = html.escape(repr(self)).splitlines()
+        colour = "#0072B2" if self.reliable else "#D55E00"
+        return (
+            f'<div style="border-left: 4px solid {colour}; padding: 4px 10px">'
+            f"<b>{finding}</b><br>{'<br>'.join(rest)}</div>"
         )

@@ -7,7 +7,7 @@ in any dimension, so a 10% error needs about 100 failures.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -37,6 +37,17 @@ class MonteCarloEstimate(Estimate):
 
     def _interval(self, level: float) -> tuple[float, float]:
         return binomial_interval(self.failure_count, self.samples, level)
+
+    def details(self) -> dict[str, float | int | str | bool]:
+        return {"failures": self.failure_count}
+
+    def charts(self) -> list[Any]:
+        """The estimate and its interval as the runs went on."""
+        from ucqlab.plots import estimates
+
+        runs, failures = self.history.T
+        limits = [binomial_interval(k, n) for n, k in self.history]
+        return [estimates.convergence(runs, failures / runs, limits, colour="Monte Carlo")]
 
 
 class _Tally:

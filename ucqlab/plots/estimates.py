@@ -1,0 +1,78 @@
+"""Charts of estimates: several side by side, and one as its runs go on."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from ucqlab.plots import export, marks
+from ucqlab.plots.charts import chart, panels
+from ucqlab.plots.style import METHODS, Plot
+
+if TYPE_CHECKING:
+    from ucqlab.estimate import Estimate
+
+_COLOURS = {name.lower(): name for name in METHODS}
+
+
+def figure(charts: Sequence[Plot], note: str = "") -> Figure:
+    """Charts as a figure that a notebook shows with no Matplotlib set-up."""
+    drawn = export.render(panels(*charts, columns=min(len(charts), 3)), note)
+
+    def png() -> bytes:
+        export.save(drawn, buffer := io.BytesIO(), dpi=100)
+        return buffer.getvalue()
+
+    vars(drawn)["_repr_png_"] = png
+    return drawn
+
+
+def _log_limits(values: ArrayLike) -> tuple[float, float]:
+    """Limits for a logarithmic axis that hold every positive value."""
+    shown = np.asarray(values, dtype=float)
+    shown = shown[shown > 0]
+    return (shown.min() / 2, min(shown.max() * 2, 1.5)) if shown.size else (1e-12, 1.5)
+
+
+def comparison(
+    estimates: Mapping[str, "Estimate"], exact: float | None = None, title: str = ""
+) -> Plot:
+    """Each named estimate with its 95% interval. One that found no failure is a bar alone."""
+    rows = np.array([(each.probability, *each.interval()) for each in estimates.values()])
+    floor, ceiling = _log_limits([*rows.ravel(), exact or 0])
+    drawn = [] if exact is None else [marks.rule(x=exact)]
+    for place, (each, (probability, low, high)) in enumerate(
+        zip(estimates.values(), rows, strict=True)
+    ):
+        colour = _COLOURS.get(each.method.lower(), "green")
+        drawn.append(marks.line([max(low, floor), high], -place, colour=colour, width=3))
+        drawn.append(marks.points(probability or np.nan, -place, colour=colour, size=9))
+    return chart(
+        *drawn,
+        x="Probability, with its 95% interval",
+        y=" ",
+        title=title,
+        log="x",
+        xlim=(floor, ceiling),
+        ylim=(0.4 - len(rows), 0.6),
+        yticks={-place: name for place, name in enumerate(estimates)},
+        aspect=1.35 if len(rows) > 2 else 3,
+    )
+
+
+def convergence(runs: ArrayLike, probability: ArrayLike, limits: ArrayLike, *, colour: str) -> Plot:
+    """An estimate against the model runs so far, with its `(n, 2)` interval `limits`."""
+    low, high = np.transpose(limits)
+    floor, ceiling = _log_limits([*np.ravel(probability), *high, *low[-1:]])
+    return chart(
+        marks.band(runs, np.maximum(low, floor), high, colour=colour),
+        marks.line(runs, np.where(np.greater(probability, 0), probability, np.nan), colour=colour),
+        x="Model runs",
+        y="Probability",
+        title="The estimate and its 95% interval",
+        log="xy",
+        ylim=(floor, ceiling),
+    )
