@@ -61,18 +61,18 @@ class Marginal:
             )
         self._family = distribution.dist.name
         if self._family == "norm":
-            self._spread = distribution.std()
+            self.spread = distribution.std()
         elif self._family == "lognorm":
             self._lowest = distribution.support()[0]
-            self._spread = distribution.args[0] if distribution.args else distribution.kwds["s"]
+            self.spread = distribution.args[0] if distribution.args else distribution.kwds["s"]
 
     def from_score(self, score: Floats) -> Floats:
         """F⁻¹(Φ(score)), element by element."""
         if self._family == "norm":
-            values = score * self._spread
+            values = score * self.spread
             values += self.median
         elif self._family == "lognorm":
-            values = np.exp(score * self._spread)
+            values = np.exp(score * self.spread)
             values *= self.median - self._lowest
             values += self._lowest
         else:
@@ -80,3 +80,14 @@ class Marginal:
             tail = special.ndtr(-np.abs(score))
             values = np.where(score > 0, self.distribution.isf(tail), self.distribution.ppf(tail))
         return np.asarray(values)
+
+    def to_score(self, values: Floats) -> Floats:
+        """Φ⁻¹(F(values)), element by element: infinite at or beyond an end of the support."""
+        if self._family == "norm":
+            return np.asarray((values - self.median) / self.spread)
+        if self._family == "lognorm":
+            with np.errstate(divide="ignore"):
+                ratio = np.maximum(values - self._lowest, 0) / (self.median - self._lowest)
+                return np.asarray(np.log(ratio) / self.spread)
+        below, above = self.distribution.cdf(values), self.distribution.sf(values)
+        return np.where(below < above, special.ndtri(below), -special.ndtri(above))
