@@ -1,1 +1,5 @@
-"""Inference and decisions on discrete models (Green 2018, chapter 2)."""
+"""Reasoning and deciding with a finite set of possibilities (Green 2018, chapter 2)."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
