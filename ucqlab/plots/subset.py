@@ -1,0 +1,135 @@
+"""Pictures of one subset simulation: its curve, its levels, its chains and their health."""
+
+from typing import Any
+
+import numpy as np
+
+from ucqlab.model import Model
+from ucqlab.plots import exceedance, marks
+from ucqlab.plots.charts import chart
+from ucqlab.plots.style import Plot
+from ucqlab.reliability.subset import SubsetEstimate
+
+LEVEL_COLOURS = ("grey", "sky", "green", "orange", "purple", "blue", "red")
+_MOST_POINTS = 600
+
+
+def _colour(depth: int) -> str:
+    return LEVEL_COLOURS[depth % len(LEVEL_COLOURS)]
+
+
+def exceedance_curve(estimate: SubsetEstimate, *under: Plot, **options: Any) -> Plot:
+    """The probability of failure against the threshold, with its band and the levels' limits."""
+    sign = estimate.failure.sign
+    scores = np.concatenate([level.walk.scores for level in estimate.levels])
+    scores = scores[np.isfinite(scores)]
+    end = estimate.failure.limit if estimate.probability or not scores.size else scores.max()
+    start = min(np.quantile(estimate.levels[0].score, 0.2, method="lower"), end)
+    start = max(start, scores.min(initial=end))
+    thresholds = sign * np.linspace(start, end, 40)
+    curve = [estimate.at(threshold) for threshold in thresholds]
+    reached = np.array([level.mass * level.fraction or np.nan for level in estimate.levels])
+    floor = min([1, *(each.probability for each in curve if each.probability)]) / 10
+    defaults = {
+        "x": "Threshold t",
+        "y": "P(y > t)" if sign > 0 else "P(y ≤ t)",
+        "title": "The whole curve, with its 95% interval",
+        "ylim": (floor, 1.5),
+        "legend": "bottom_left" if sign > 0 else "bottom_right",
+    }
+    return chart(
+        *exceedance.curve(thresholds, curve, colour="subset simulation", floor=floor),
+        *under,
+        marks.points(estimate.thresholds, reached, "levels", colour="subset simulation"),
+        log="y",
+        **(defaults | options),
+    )
+
+
+def diagnostics(estimate: SubsetEstimate) -> Plot:
+    """For each level, its samples, their worth as independent ones, and the passes' ancestors."""
+    table = estimate.level_table()
+    series = [
+        ("states", "samples", "grey"),
+        ("effective_samples", "worth as independent samples", "blue"),
+        ("ancestors", "ancestors of those that pass", "red"),
+    ]
+    drawn = []
+    for column, label, colour in series:
+        values = table[column].where(table[column] > 0)
+        drawn += [
+            marks.line(table.index, values, label, colour=colour),
+            marks.points(table.index, values, colour=colour),
+        ]
+    return chart(
+        *drawn,
+        x="Level",
+        y="Number",
+        title="What each level's samples are worth",
+        log="y",
+        xlim=(0.7, len(table) + 0.3),
+        ylim=(0.1, 2 * table["states"].max()),
+        xticks={level: str(level) for level in table.index[:: 1 + len(table) // 10].tolist()},
+        legend="bottom_left",
+    )
+
+
+def failure_region(model: Model, *, above: float, reach: float = 6) -> Plot:
+    """A mark that shades where a model of two normals exceeds `above`."""
+    axis = reach * (2 * (np.arange(200) + 0.5) / 200 - 1)
+    grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
+    fails = (model.evaluate(grid) > above).reshape(200, 200)
+    return marks.image(fails, (-reach, reach, -reach, reach), limits=(0, 6), palette="Reds")
+
+
+def plane(*drawn: Plot, title: str = "", reach: float = 6) -> Plot:
+    """Marks on the plane of the first two normals."""
+    limits = (-reach, reach)
+    return chart(
+        *drawn,
+        x="z₁",
+        y="z₂",
+        title=title,
+        xlim=limits,
+        ylim=limits,
+        to_scale=True,
+        legend="bottom_left",
+    )
+
+
+def clouds(levels: list[Any]) -> list[Plot]:
+    """A mark for each level's `(n, d)` samples, thinned, on their first two coordinates."""
+    return [
+        marks.points(
+            *z[:: 1 + len(z) // _MOST_POINTS, :2].T,
+            f"level {depth + 1}",
+            colour=_colour(depth),
+            size=3,
+        )
+        for depth, z in enumerate(levels)
+    ]
+
+
+def traces(estimate: SubsetEstimate, **options: Any) -> Plot:
+    """The response along each level's chains, laid end to end, with the thresholds."""
+    drawn = []
+    for depth, (level, threshold) in enumerate(
+        zip(estimate.levels, estimate.thresholds, strict=True)
+    ):
+        response = estimate.failure.sign * level.by_chain(level.score).T.ravel()[:_MOST_POINTS]
+        place = depth + np.linspace(0.52, 1.48, len(response))
+        drawn.append(marks.line(place, response, colour=_colour(depth), width=0.8))
+        drawn.append(
+            marks.line(
+                [depth + 0.5, depth + 2.5], threshold, colour="black", dash="dashed", width=1
+            )
+        )
+    count = len(estimate.levels)
+    defaults = {"y": "Response y", "title": "The chains, laid end to end"}
+    return chart(
+        *drawn,
+        x="Level",
+        xlim=(0.5, count + 0.5),
+        xticks={level: str(level) for level in range(1, count + 1)},
+        **(defaults | options),
+    )
