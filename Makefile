@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab reproduce test lint
+.PHONY: lab reproduce test lint assignments
 
 lab: .venv/installed
 	$(BIN)/ucqlab lab $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+assignments: .venv/installed-dev
+	$(BIN)/python -c 'from ucqlab.course import coursework; coursework.write_student_versions()'
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ucqlab needs Python 3.11 or newer: make PYTHON=python3.11 ...")'

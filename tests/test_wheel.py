@@ -21,7 +21,7 @@ def test_the_wheel_holds_the_course_and_runs_outside_the_checkout(tmp_path):
     for folder, installed in [("ucqlab", ""), ("notebooks", "notebooks"), ("chapters", "chapters")]:
         for path in (source / folder).rglob("*.*"):
             shipped = site / "ucqlab" / installed / path.relative_to(source / folder)
-            assert shipped.exists() == (path.name != "assignment.ipynb"), path
+            assert shipped.exists() == (path.name not in ("assignment.ipynb", "marking.md")), path
 
     def run(*words):
         environment = os.environ | {"PYTHONPATH": str(site)}

@@ -7,9 +7,10 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlparse
 
-import panel as pn
 import pytest
 from playwright.sync_api import sync_playwright
+
+from ucqlab.explorers import gallery
 
 
 def free_port():
@@ -80,23 +81,32 @@ def visit(browser):
 
 @pytest.fixture
 def serve():
-    """Serve an explorer class on loopback, and return its address."""
+    """Serve an explorer class in a gallery on loopback, and return its page's address."""
     servers = []
 
     def start(explorer):
         port = free_port()
-        options = {"address": "127.0.0.1", "websocket_origin": f"127.0.0.1:{port}"}
-        servers.append(
-            pn.serve(
-                lambda: explorer(), port=port, threaded=True, show=False, verbose=False, **options
-            )
-        )
+        options = {"threaded": True, "show": False, "verbose": False}
+        servers.append(gallery.serve({"Test": [explorer]}, port=port, **options))
         wait_for_port(port)
-        return f"http://127.0.0.1:{port}/"
+        return f"http://127.0.0.1:{port}/{explorer.__name__}"
 
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture
+def explore():
+    """`ucqlab explore`; yields its address."""
+    port = free_port()
+    command = [sys.executable, "-m", "ucqlab", "explore", f"--port={port}", "--no-browser"]
+    with subprocess.Popen(command) as server:
+        try:
+            wait_for_port(port)
+            yield f"http://127.0.0.1:{port}/"
+        finally:
+            server.terminate()
 
 
 def wait_for_port(port):

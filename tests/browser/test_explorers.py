@@ -2,13 +2,15 @@ import time
 
 import param
 import pytest
-from explorers_in_package import EXPLORERS
 
 from ucqlab import plots
+from ucqlab.explorers import gallery
 from ucqlab.explorers.base import SlowExplorer, View
 
 
-@pytest.mark.parametrize("explorer", EXPLORERS, ids=lambda each: each.__name__)
+@pytest.mark.parametrize(
+    "explorer", gallery.every_explorer().values(), ids=lambda each: each.__name__
+)
 def test_a_control_changes_the_picture(explorer, serve, visit):
     visit.page.goto(serve(explorer))
     with visit.expect_redraw():
@@ -22,6 +24,23 @@ def test_a_control_changes_the_picture(explorer, serve, visit):
         visit.page.get_by_role("button", name="Stop").click(force=True)
     assert visit.errors == []
     assert visit.outside == []
+
+
+def test_the_gallery_lists_every_explorer_and_visitors_share_nothing(explore, visit):
+    first = visit.page
+    first.goto(explore)
+    first.get_by_role("link", name="The elastic footing").wait_for()
+    assert first.get_by_role("listitem").count() == len(gallery.every_explorer())
+    first.get_by_role("link", name="The elastic footing").click()
+    with visit.expect_redraw():
+        visit.nudge_slider(3)
+    first.get_by_text("more than 81 mm").wait_for()
+
+    second = first.context.browser.new_page()
+    second.goto(first.url, timeout=90_000)
+    second.get_by_text("more than 80 mm").wait_for(timeout=90_000)
+    second.close()
+    assert visit.errors == visit.outside == []
 
 
 class Endless(SlowExplorer):

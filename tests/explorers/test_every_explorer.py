@@ -1,8 +1,11 @@
 import param
 import pytest
-from explorers_in_package import EXPLORERS
 
-every_explorer = pytest.mark.parametrize("kind", EXPLORERS, ids=lambda each: each.__name__)
+from ucqlab.explorers import gallery
+
+every_explorer = pytest.mark.parametrize(
+    "kind", gallery.every_explorer().values(), ids=lambda each: each.__name__
+)
 
 
 def extremes(parameter):

@@ -67,6 +67,23 @@ def _lab(options: argparse.Namespace) -> int:
     return 0
 
 
+def _explore(options: argparse.Namespace) -> int:
+    port = arguments.count("--port", options.port, most=65535)
+    from ucqlab.course.gallery import explorers_by_chapter
+    from ucqlab.explorers.gallery import serve
+
+    place = {"address": options.address, "port": port, "origins": options.origin}
+    serve(explorers_by_chapter(), show=not options.no_browser, **place)
+    return 0
+
+
+def _coursework(options: argparse.Namespace) -> int:
+    from ucqlab.course.coursework import lay_out_course
+
+    lay_out_course(options.folder.expanduser())
+    return 0
+
+
 def _list(_: argparse.Namespace) -> int:
     for chapter in manifest.chapters():
         print(f"{chapter.number}  {chapter.title}")
@@ -94,6 +111,23 @@ def _parser() -> argparse.ArgumentParser:
         "folder", metavar="DIR", nargs="?", type=Path, help="where your copy of the course goes"
     )
     lab.set_defaults(command=_lab)
+
+    explore = commands.add_parser("explore", help="serve every explorer as a web page")
+    explore.add_argument("--address", default="127.0.0.1", help="loopback by default")
+    explore.add_argument("--port", type=int, default=5006)
+    explore.add_argument(
+        "--origin",
+        action="append",
+        default=[],
+        metavar="HOST:PORT",
+        help="a name that visitors use",
+    )
+    explore.add_argument("--no-browser", action="store_true")
+    explore.set_defaults(command=_explore)
+
+    coursework = commands.add_parser("coursework", help="lay out the assignments for nbgrader")
+    coursework.add_argument("folder", metavar="DIR", type=Path)
+    coursework.set_defaults(command=_coursework)
 
     reproduce = commands.add_parser("reproduce", help="run notebooks and write the report")
     reproduce.add_argument(

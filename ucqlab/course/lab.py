@@ -10,11 +10,14 @@ from pathlib import Path
 from ucqlab.course import manifest
 
 _COPIED = ".ucqlab-copied.json"
+_HIDDEN = ("assignment.ipynb", "marking.md", "__pycache__", "__init__.py", "*.egg-info")
 
 
 def _course_files() -> Iterator[tuple[str, Path]]:
     for notebook in manifest.NOTEBOOKS.glob("*.ipynb"):
         yield f"notebooks/{notebook.name}", notebook
+    for assignment in manifest.NOTEBOOKS.glob("assignments/*.ipynb"):
+        yield f"notebooks/assignments/{assignment.name}", assignment
     for findings in manifest.CHAPTERS.glob("*/README.md"):
         yield f"chapters/{findings.parent.name}/README.md", findings
 
@@ -78,6 +81,8 @@ def open_lab(folder: Path, jupyter_options: Sequence[str]) -> None:
             f"--LabApp.default_url=/lab/tree/notebooks/{first}.ipynb",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             "--LabApp.news_url=None",
+            # In a clone, these hold the coursework's answers.
+            *(f"--ContentsManager.hide_globs={name}" for name in _HIDDEN),
             *jupyter_options,
         ]
     )

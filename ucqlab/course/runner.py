@@ -61,7 +61,7 @@ def execute(source: Path, executed: Path, parameters: Mapping[str, Any]) -> str:
                 progress_bar={"desc": source.stem, "delay": 2, "leave": False, "disable": None},
                 request_save_on_cell_execute=False,
                 start_timeout=300,
-                extra_arguments=["--IPKernelApp.log_level=ERROR"],
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             )
     except papermill.PapermillExecutionError as error:
         return _ANSI_COLOUR.sub("", f"{error.ename} in cell {error.exec_count}: {error.evalue}")
