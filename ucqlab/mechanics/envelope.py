@@ -1,17 +1,18 @@
-"""Cholesky's method for `lanes.WIDTH` matrices at once that share one pattern.
+"""Cholesky's method, and LU, for `lanes.WIDTH` matrices at once that share one pattern.
 
 The factor of a symmetric matrix fills only its envelope: in each row, from the first non-zero to
 the diagonal. Rows are stored in blocks of four, column by column, so that one load of an earlier
 row serves four sums.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ucqlab.arguments import Floats, Integers
 from ucqlab.compiled import compiled
 from ucqlab.mechanics import lanes
+from ucqlab.mechanics.lanes import Lanes
 
 BLOCK = 4
 
@@ -81,6 +82,30 @@ def assemble(assembly: Assembly, coefficients: Floats, matrix: Floats) -> None:
 
 
 @compiled
+def _reduced(envelope: Envelope, left: Floats, right: Floats, block: int, j: int) -> Any:
+    """leftᵢⱼ - Σₖ leftᵢₖ rightⱼₖ over k < j, for the four rows i of a block."""
+    first, base, other = envelope.first, envelope.base, np.uintp(j // BLOCK)
+    row_j, at = base[other] + j % BLOCK, base[block] + BLOCK * j
+    a, b = lanes.load(left, at), lanes.load(left, at + 1)
+    c, d = lanes.load(left, at + 2), lanes.load(left, at + 3)
+    for k in range(max(first[block], first[other]), j):
+        l_jk, column_k = lanes.load(right, row_j + BLOCK * k), base[block] + BLOCK * k
+        a -= l_jk * lanes.load(left, column_k)
+        b -= l_jk * lanes.load(left, column_k + 1)
+        c -= l_jk * lanes.load(left, column_k + 2)
+        d -= l_jk * lanes.load(left, column_k + 3)
+    return a, b, c, d
+
+
+@compiled
+def _store_column(matrix: Floats, at: int, column: Any, scale: Lanes) -> None:
+    lanes.store(matrix, at, column[0] * scale)
+    lanes.store(matrix, at + 1, column[1] * scale)
+    lanes.store(matrix, at + 2, column[2] * scale)
+    lanes.store(matrix, at + 3, column[3] * scale)
+
+
+@compiled
 def factorise(envelope: Envelope, matrix: Floats) -> None:
     """Overwrite the matrix with L, where K = L Lᵀ, keeping 1 / Lⱼⱼ on the diagonal.
 
@@ -89,33 +114,45 @@ def factorise(envelope: Envelope, matrix: Floats) -> None:
     first, base = envelope.first, envelope.base
     for block in range(len(first)):
         for j in range(first[block], BLOCK * (block + 1)):
-            other = np.uintp(j // BLOCK)
-            row_j = base[other] + j % BLOCK
-            at = base[block] + BLOCK * j
-            a, b = lanes.load(matrix, at), lanes.load(matrix, at + 1)
-            c, d = lanes.load(matrix, at + 2), lanes.load(matrix, at + 3)
-            for k in range(max(first[block], first[other]), j):
-                l_jk = lanes.load(matrix, row_j + BLOCK * k)
-                column_k = base[block] + BLOCK * k
-                a -= l_jk * lanes.load(matrix, column_k)
-                b -= l_jk * lanes.load(matrix, column_k + 1)
-                c -= l_jk * lanes.load(matrix, column_k + 2)
-                d -= l_jk * lanes.load(matrix, column_k + 3)
-            diagonal = row_j + BLOCK * j
+            column = _reduced(envelope, matrix, matrix, block, j)
+            diagonal = base[np.uintp(j // BLOCK)] + j % BLOCK + BLOCK * j
             if j < BLOCK * block:
                 scale = lanes.load(matrix, diagonal)
             else:
-                scale = 1.0 / lanes.sqrt((a, b, c, d)[j % BLOCK])
-            lanes.store(matrix, at, a * scale)
-            lanes.store(matrix, at + 1, b * scale)
-            lanes.store(matrix, at + 2, c * scale)
-            lanes.store(matrix, at + 3, d * scale)
+                scale = 1.0 / lanes.sqrt(column[j % BLOCK])
+            _store_column(matrix, base[block] + BLOCK * j, column, scale)
             lanes.store(matrix, diagonal, scale)
+
+
+@compiled
+def factorise_unsymmetric(envelope: Envelope, lower: Floats, upper: Floats) -> None:
+    """Overwrite the lower triangles of K and Kᵀ with L and Uᵀ, where K = L U, without pivoting.
+
+    U has ones on its diagonal, and 1 / Lⱼⱼ is kept on that of L.
+    """
+    first, base = envelope.first, envelope.base
+    for block in range(len(first)):
+        for j in range(first[block], BLOCK * (block + 1)):
+            column = _reduced(envelope, lower, upper, block, j)
+            row = _reduced(envelope, upper, lower, block, j)
+            diagonal = base[np.uintp(j // BLOCK)] + j % BLOCK + BLOCK * j
+            scale = lanes.load(lower, diagonal) if j < BLOCK * block else 1.0 / column[j % BLOCK]
+            _store_column(lower, base[block] + BLOCK * j, column, lanes.repeat(1.0))
+            _store_column(upper, base[block] + BLOCK * j, row, scale)
+            lanes.store(lower, diagonal, scale)
+            lanes.store(upper, diagonal, 1.0)
 
 
 @compiled
 def substitute(envelope: Envelope, factor: Floats, x: Floats) -> None:
     """Overwrite `x`, which is padded to whole blocks, with the solution of L Lᵀ u = x."""
+    forward(envelope, factor, x)
+    backward(envelope, factor, x)
+
+
+@compiled
+def forward(envelope: Envelope, factor: Floats, x: Floats) -> None:
+    """Overwrite `x` with the solution of L u = x, where `factor` holds L."""
     first, base = envelope.first, envelope.base
     for block in range(len(first)):
         top = BLOCK * block
@@ -132,6 +169,12 @@ def substitute(envelope: Envelope, factor: Floats, x: Floats) -> None:
             for k in range(top, top + row):
                 value -= lanes.load(x, k) * lanes.load(factor, row_at + BLOCK * k)
             lanes.store(x, top + row, value * lanes.load(factor, row_at + BLOCK * (top + row)))
+
+
+@compiled
+def backward(envelope: Envelope, factor: Floats, x: Floats) -> None:
+    """Overwrite `x` with the solution of Lᵀ u = x, where `factor` holds L."""
+    first, base = envelope.first, envelope.base
     for block in range(len(first) - 1, -1, -1):
         top = BLOCK * block
         for k in range(top + BLOCK - 1, top - 1, -1):

@@ -1,77 +1,175 @@
 """A strip footing on a layer of soil (Green 2018, section 4.3.2), in SI units."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import skfem
 from numpy.typing import ArrayLike
-from skfem.models.elasticity import lame_parameters, linear_elasticity
 
 from ucqlab import arguments
-from ucqlab.arguments import Floats
-from ucqlab.mechanics.solver import BatchedSolver
+from ucqlab.arguments import Booleans, Floats
+from ucqlab.mechanics import footing_mesh
+from ucqlab.mechanics.soil import SoilSolver, State
 
-# The thesis gives the size of its mesh and no coordinates; these are our reconstruction.
-_THESIS_X = (0, 2.5, 5, 7.5, 10, 15, 20, 30, 40, 50, 60)
-_THESIS_Y = (0, 5, 10, 15, 20, 22.5, 25, 27.5, 30)
+_HIGHEST_PRESSURE = 1e10
+
+
+@dataclass(frozen=True)
+class FootingState:
+    """Footings under load: one a row, or one load step a row.
+
+    One that collapsed is shown at its last step. One with no answer has NaN throughout.
+
+    Attributes:
+        pressure: `(n,)` in Pa; on collapse, the most that was carried.
+        settlement: `(n,)` in metres; infinite on collapse.
+        displacement: `(n, nodes, 2)` in metres, along x and y, without that under self-weight.
+        stress: `(n, points, 4)` σxx, σyy, σxy and σzz in Pa, tension positive.
+        plastic_strain: `(n, points)` the size of the permanent shear strain.
+    """
+
+    pressure: Floats
+    settlement: Floats
+    displacement: Floats
+    stress: Floats
+    plastic_strain: Floats
+
+    @property
+    def plastic(self) -> Booleans:
+        """`(n, points)`: the plastic zone, where the soil has yielded."""
+        return self.plastic_strain > 0
 
 
 class Footing:
-    """The thesis's flexible footing: 10 m wide, on soil 120 m wide and 30 m deep, in plane strain.
+    """A flexible strip footing on a layer of soil, in plane strain.
 
-    One half is meshed with 80 bilinear quadrilaterals; x runs from the footing's axis and y up
-    from the base. The base is held vertically and both sides horizontally.
+    `Footing()` is the thesis's: 200 kPa on a width of 10 m, on weightless soil 120 m wide and 30 m
+    deep, of which one half is meshed with 80 plain bilinear quadrilaterals. x runs from the footing's
+    axis and y up from the base. The base is held vertically and both sides horizontally.
+
+    Soil properties are one number, `(n, 1)` for uniform soils, `(n, elements)` with a value at each
+    of `centres`, or `(n, points)` at each of `points`. A soil has no answer, and gives NaN, if
+    anywhere its modulus is not positive, its cohesion negative or its friction angle not in [0°, 90°).
 
     Args:
+        width: Of the footing, in metres.
+        depth, extent: The soil layer's depth and whole width; by default 3 and 12 footing widths.
         pressure: The load on the footing, in Pa.
+        unit_weight: The soil's, in N/m³. It acts before the load, and only matters to yielding.
+        refine: Splits each element into `refine` × `refine`.
+        both_halves: Mesh the soil on both sides of the axis, so that it need not be symmetric.
+        mesh: Your own scikit-fem mesh of quadrilaterals or triangles, in place of the four above
+            that shape one. Its top needs nodes on the axis and at the footing's edges.
         poisson_ratio: The thesis's tables say 0.2, but its 54.2 mm settlement needs 0.3.
+        dilation_angle: In degrees. Where the friction angle is smaller that is used, so 90 gives
+            associated flow.
+        element: "plain" locks: it can carry far more than the soil would. "b-bar" does not, and is
+            the default as soon as the load or the layout is not the thesis's.
 
     Attributes:
-        mesh: The scikit-fem mesh.
-        centres: `(elements, 2)` element centres in metres, where soil properties are given.
+        centres: `(elements, 2)` element centres, in metres.
+        points: `(points, 2)` integration points, element by element.
     """
 
-    def __init__(self, *, pressure: float = 200e3, poisson_ratio: float = 0.3) -> None:
-        self.pressure = arguments.positive("pressure", pressure)
-        self.poisson_ratio = arguments.between("poisson_ratio", poisson_ratio, -1, 0.5)
-        self.width = 10.0
-        self.mesh = skfem.MeshQuad.init_tensor(np.array(_THESIS_X), np.array(_THESIS_Y))
-        self.centres: Floats = self.mesh.p[:, self.mesh.t].mean(axis=1).T
-        self.basis = skfem.Basis(self.mesh, skfem.ElementVector(skfem.ElementQuad1()), intorder=2)
-
-        x, y = self.mesh.p
-        across, up = self.basis.nodal_dofs
-        self.fixed = np.concatenate([across[(x == 0) | (x == x.max())], up[y == 0]])
-        under_footing = self.mesh.facets_satisfying(
-            lambda at: (at[1] == y.max()) & (at[0] < self.width / 2)
+    def __init__(
+        self,
+        *,
+        width: float | None = None,
+        depth: float | None = None,
+        extent: float | None = None,
+        pressure: float | None = None,
+        unit_weight: float | None = None,
+        refine: int | None = None,
+        both_halves: bool = False,
+        mesh: skfem.Mesh | None = None,
+        poisson_ratio: float = 0.3,
+        dilation_angle: float = 1.0,
+        element: str | None = None,
+    ) -> None:
+        shaped = both_halves or any(each is not None for each in (depth, extent, refine))
+        if element is None:
+            laid_out = any(each is not None for each in (width, pressure, unit_weight, mesh))
+            element = "b-bar" if shaped or laid_out else "plain"
+        arguments.choice("element", element, ["plain", "b-bar"])
+        self.element = element
+        self.width = arguments.positive(
+            "width", footing_mesh.THESIS_WIDTH if width is None else width
         )
-        self.load: Floats = skfem.LinearForm(lambda v, _: -self.pressure * v[1]).assemble(
-            self.basis.boundary(under_footing)
+        self.pressure = arguments.positive("pressure", 200e3 if pressure is None else pressure)
+        if mesh is None:
+            mesh = footing_mesh.graded(width, depth, extent, refine, both_halves)
+        elif shaped:
+            raise ValueError("mesh already sets depth, extent, refine and both_halves; omit those.")
+        self.mesh = mesh
+        self.basis, self.fixed, unit_load, self._centre_dof = footing_mesh.model(mesh, self.width)
+        self.load: Floats = self.pressure * unit_load
+        self.depth = float(np.ptp(mesh.p[1]))
+        self.centres: Floats = mesh.p[:, mesh.t].mean(axis=1).T
+        self._solver = SoilSolver(
+            self.basis,
+            self.fixed,
+            self.load,
+            poisson_ratio=poisson_ratio,
+            dilation_angle=dilation_angle,
+            unit_weight=0.0 if unit_weight is None else unit_weight,
+            b_bar=element == "b-bar",
         )
-        self._centre_dof = up[(x == 0) & (y == y.max())]
-        unit_stiffness = linear_elasticity(*lame_parameters(1.0, self.poisson_ratio))
-        self._solver = BatchedSolver(self.basis, unit_stiffness, self.fixed)
+        self.poisson_ratio, self.dilation_angle = float(poisson_ratio), float(dilation_angle)
+        self.points = self._solver.points
 
-    def _per_element(self, name: str, value: ArrayLike) -> Floats:
-        array, elements = arguments.floats(name, value), len(self.centres)
-        if array.ndim == 0:
-            return np.full((1, elements), array)
-        if array.ndim != 2 or array.shape[1] not in (1, elements):
-            raise ValueError(
-                f"{name} must be one number, (n, {elements}) with a value for each element, or "
-                f"(n, 1) for n uniform soils; got shape {array.shape}. Use {name}[None] for one "
-                f"sample, or {name}[:, None] for uniform soils."
-            )
-        return np.broadcast_to(array, (len(array), elements))
-
-    def settlement(self, modulus: ArrayLike) -> Floats:
+    def settlement(
+        self,
+        modulus: ArrayLike,
+        cohesion: ArrayLike | None = None,
+        friction_angle: ArrayLike | None = None,
+    ) -> Floats:
         """The settlement `(n,)` at the footing's centre, in metres, positive downwards.
 
-        `modulus` is Young's modulus in Pa: `(n, elements)`, `(n, 1)` for uniform soils, or one
-        number. A sample with a modulus that is not positive has no answer and gives NaN.
+        With Young's `modulus` alone, in Pa, the soil is elastic. With a `cohesion` in Pa and a
+        `friction_angle` in degrees it is Mohr-Coulomb. Then collapse, a pressure that rises by under
+        0.1% while the mean settlement doubles, gives infinity. A solve that cannot converge gives NaN.
         """
-        moduli = self._per_element("modulus", modulus)
-        return -self._solver.solve(moduli, self.load, dofs=self._centre_dof)[:, 0]
+        if cohesion is None and friction_angle is None:
+            return -self._solver.elastic(modulus, dofs=self._centre_dof)[:, 0]
+        if cohesion is None or friction_angle is None:
+            raise ValueError(
+                "Give both cohesion and friction_angle, or neither. Undrained clay has "
+                "friction_angle=0, and clean sand cohesion=0."
+            )
+        rise, collapsed = self._solver.displacement(
+            modulus, cohesion, friction_angle, dof=self._centre_dof
+        )
+        return np.where(collapsed, np.inf, -rise)
 
     def displacement(self, modulus: ArrayLike) -> Floats:
-        """The displacements `(n, nodes, 2)` of the mesh's nodes, in metres, along x and y."""
-        solution = self._solver.solve(self._per_element("modulus", modulus), self.load)
-        return solution[:, self.basis.nodal_dofs.T]
+        """The elastic displacements `(n, nodes, 2)` of the mesh's nodes, in metres."""
+        return self._solver.elastic(modulus)[:, self.basis.nodal_dofs.T]
+
+    def solve(
+        self, modulus: ArrayLike, cohesion: ArrayLike, friction_angle: ArrayLike
+    ) -> FootingState:
+        """The displacements, stresses and plastic zones of Mohr-Coulomb soils under the load."""
+        return self._describe(self._solver.solve(modulus, cohesion, friction_angle))
+
+    def load_path(
+        self, modulus: ArrayLike, cohesion: ArrayLike, friction_angle: ArrayLike
+    ) -> FootingState:
+        """One soil after each load step, from its first yield to the full load or to collapse."""
+        return self._describe(self._solver.path(modulus, cohesion, friction_angle))
+
+    def collapse_pressure(
+        self, modulus: ArrayLike, cohesion: ArrayLike, friction_angle: ArrayLike
+    ) -> Floats:
+        """The bearing capacities `(n,)` in Pa; infinite where a mesh locks and carries 10 GPa."""
+        most = _HIGHEST_PRESSURE / self.pressure
+        soils = modulus, cohesion, friction_angle
+        return self.pressure * self._solver.collapse_factor(*soils, most=most)
+
+    def _describe(self, state: State) -> FootingState:
+        return FootingState(
+            self.pressure * state.load_factor,
+            np.where(state.collapsed, np.inf, -state.displacement[:, self._centre_dof]),
+            state.displacement[:, self.basis.nodal_dofs.T],
+            state.stress,
+            state.plastic_strain,
+        )

@@ -103,6 +103,42 @@ def sqrt(_: Any, value: Any) -> Any:
     return _lanes(value), _elementwise(emit)
 
 
+@intrinsic
+def choose(_: Any, test: Any, if_positive: Any, otherwise: Any) -> Any:
+    """`if_positive` in the lanes where `test` > 0, and `otherwise` in the rest."""
+
+    def emit(builder: Any, tested: Any, first: Any, second: Any) -> Any:
+        is_positive = builder.fcmp_ordered(">", tested, _VECTOR([0.0] * WIDTH))
+        return builder.select(is_positive, first, second)
+
+    return _lanes(test, if_positive, otherwise), _elementwise(emit)
+
+
+@intrinsic
+def largest(_: Any, value: Any) -> Any:
+    """The largest lane, as a plain number. NaN lanes are passed over."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [_VECTOR])
+        name = f"llvm.vector.reduce.fmax.v{WIDTH}f64"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [vector])
+
+    return types.float64(value), _elementwise(emit)
+
+
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum of the lanes, as a plain number."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType(), _VECTOR])
+        name = f"llvm.vector.reduce.fadd.v{WIDTH}f64"
+        add = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add, [ir.DoubleType()(-0.0), vector], fastmath=("reassoc",))
+
+    return types.float64(value), _elementwise(emit)
+
+
 def _define_arithmetic(instruction: str, *operators: Callable[..., Any]) -> None:
     def emit(builder: Any, left: Any, right: Any) -> Any:
         return getattr(builder, instruction)(left, right, flags=("contract",))
