@@ -122,8 +122,8 @@ def test_every_sampler_finds_the_exact_level_probabilities(sampler, chains):
         rng=0,
     )
     table = estimate.level_table()
-    beyond = stats.norm.sf([-np.inf, 0.5, 1.2, 2])
-    assert (abs(table.fraction - beyond[1:] / beyond[:-1]) < 4 * table.error).all()
+    covs = np.array([estimate.at(threshold).cov for threshold in table.threshold])
+    assert (abs(table.probability / stats.norm.sf(table.threshold) - 1) < 4 * covs).all()
     assert table.threshold.tolist() == [0.5, 1.2, 2]
     assert (table.calls == 8000).all()
     assert table.calls.sum() == estimate.calls

@@ -30,7 +30,7 @@ def exceedance_curve(estimate: SubsetEstimate, *under: Plot, **options: Any) -> 
     curve = [estimate.at(threshold) for threshold in thresholds]
     reached = np.array([level.mass * level.fraction or np.nan for level in estimate.levels])
     floor = min([1, *(each.probability for each in curve if each.probability)]) / 10
-    defaults = {
+    defaults: dict[str, Any] = {
         "x": "Threshold t",
         "y": "P(y > t)" if sign > 0 else "P(y ≤ t)",
         "title": "The whole curve, with its 95% interval",
@@ -101,7 +101,8 @@ def clouds(levels: list[Any]) -> list[Plot]:
     """A mark for each level's `(n, d)` samples, thinned, on their first two coordinates."""
     return [
         marks.points(
-            *z[:: 1 + len(z) // _MOST_POINTS, :2].T,
+            z[:: 1 + len(z) // _MOST_POINTS, 0],
+            z[:: 1 + len(z) // _MOST_POINTS, 1],
             f"level {depth + 1}",
             colour=_colour(depth),
             size=3,
@@ -125,7 +126,7 @@ def traces(estimate: SubsetEstimate, **options: Any) -> Plot:
             )
         )
     count = len(estimate.levels)
-    defaults = {"y": "Response y", "title": "The chains, laid end to end"}
+    defaults: dict[str, Any] = {"y": "Response y", "title": "The chains, laid end to end"}
     return chart(
         *drawn,
         x="Level",

@@ -49,7 +49,8 @@ def modified_metropolis(z: Floats, step: float, rng: np.random.Generator) -> Flo
 def _one_in_each_row(z: Floats, rng: np.random.Generator) -> Integers:
     """Flat indices. A random coordinate, unlike each in turn, keeps the chain reversible."""
     rows, dimension = z.shape
-    return np.arange(0, z.size, dimension) + (dimension * rng.random(rows)).astype(np.intp)
+    chosen: Integers = (dimension * rng.random(rows)).astype(np.intp)
+    return chosen + np.arange(0, z.size, dimension)
 
 
 def gibbs(z: Floats, step: float, rng: np.random.Generator) -> Floats:

@@ -102,11 +102,11 @@ class SubsetEstimate(Estimate):
 
     def _weights(self) -> list[Floats]:
         """For each level, the probability that each distinct state stands for."""
-        weights = []
+        weights: list[Floats] = []
         for level in self.levels:
             stays = level.walk.visits[slice(None) if level is self.levels[-1] else ~level.passed]
             visits = np.bincount(stays, minlength=len(level.walk.scores))
-            weights.append(visits * (level.mass / len(level.score)))
+            weights.append(visits.astype(float) * (level.mass / len(level.score)))
         return weights
 
     def weighted_samples(self) -> WeightedSamples:
@@ -182,18 +182,26 @@ def genealogy_error(levels: Sequence[Level]) -> tuple[float, float]:
     First-level samples are independent, so the pairs of final passes that have different
     ancestors, a share 1 - 1/A of all pairs, estimate p² without bias. Hence
     1 + cov² = (1 - 1/n) / (1 - 1/A), which counts the correlation within chains and between
-    levels. Starting only k chains from m passes loses pairs too, and that is divided out. The cov
-    is never taken below that of independent levels, which is all that a few chains can give.
+    levels. The cov is never taken below that of independent levels.
+
+    Starting only k chains from m passes loses pairs by chance. That is divided out, and the noise
+    that it leaves is capped by the cov of fully correlated levels. With under ten chains, the
+    levels are taken as independent.
     """
     ancestors = _ancestors(levels[-1])
-    growth = math.prod(1 + (level.error / level.fraction) ** 2 for level in levels)
-    if not _has_few_chains(levels):
-        pairs = 1 - 1 / levels[0].chains
-        for before, level in pairwise(levels):
-            if level.chains < (passes := int(before.passed.sum())):
-                pairs *= (1 - 1 / level.chains) / (1 - 1 / passes)
-        growth = max(growth, pairs / max(1 - 1 / ancestors, 0.05))
-    return math.sqrt(growth - 1), ancestors
+    covs = [level.error / level.fraction for level in levels]
+    independent = math.prod(1 + cov**2 for cov in covs)
+    if _has_few_chains(levels):
+        return math.sqrt(independent - 1), ancestors
+    growth = (1 - 1 / levels[0].chains) / max(1 - 1 / ancestors, 0.05)
+    thinning = [
+        (1 - 1 / level.chains) / (1 - 1 / passes)
+        for before, level in pairwise(levels)
+        if level.chains < (passes := int(before.passed.sum()))
+    ]
+    if thinning:
+        growth = min(growth * math.prod(thinning), 1 + sum(covs) ** 2)
+    return math.sqrt(max(growth, independent) - 1), ancestors
 
 
 def _has_few_chains(levels: Sequence[Level]) -> bool:
