@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: lab reproduce test lint assignments
+.PHONY: lab reproduce test lint book assignments
 
 lab: .venv/installed
 	$(BIN)/ucqlab lab $(ARGS)
@@ -18,6 +18,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+book: .venv/installed-dev
+	$(BIN)/ucqlab reproduce --out build/run $(ARGS)
+	$(BIN)/python book/build.py build/run build/book
+	@echo "Open build/book/index.html"
+
 assignments: .venv/installed-dev
 	$(BIN)/python -c 'from ucqlab.course import coursework; coursework.write_student_versions()'
 
@@ -30,5 +35,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev,book]"
 	touch $@ .venv/installed

@@ -2,5 +2,5 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - pytorch-cpu
+  - pytorch-cpu=2.13.0
   - pip

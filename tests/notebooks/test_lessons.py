@@ -14,7 +14,8 @@ SOLUTION = re.compile(r"<summary>Solution</summary>.*?```python\n(.*?)```\s*</de
 
 
 def test_the_manifest_lists_every_notebook():
-    assert {path.stem for path in manifest.NOTEBOOKS.glob("*.ipynb")} == set(manifest.notebooks())
+    lessons = set(manifest.NOTEBOOKS.glob("*.ipynb")) - {manifest.START_PAGE}
+    assert {path.stem for path in lessons} == set(manifest.notebooks())
 
 
 @every_notebook

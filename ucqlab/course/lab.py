@@ -68,17 +68,16 @@ def course_folder(folder: Path | None) -> Path:
 
 
 def open_lab(folder: Path, jupyter_options: Sequence[str]) -> None:
-    """Serve JupyterLab on loopback, behind Jupyter's token, showing the first lesson."""
+    """Serve JupyterLab on loopback, behind Jupyter's token, showing the start page."""
     from jupyterlab.labapp import LabApp
 
-    first = next(iter(manifest.notebooks()))
     # So that `!ucqlab` and `!pip` in a cell mean this environment, even if it is not activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     LabApp.launch_instance(
         argv=[
             "--ServerApp.ip=127.0.0.1",
             f"--ServerApp.root_dir={folder}",
-            f"--LabApp.default_url=/lab/tree/notebooks/{first}.ipynb",
+            f"--LabApp.default_url=/lab/tree/notebooks/{manifest.START_PAGE.name}",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             "--LabApp.news_url=None",
             # In a clone, these hold the coursework's answers.

@@ -12,6 +12,7 @@ from typing import Any
 SCALES = ("smoke", "class", "thesis")
 NOTEBOOKS = Path(str(files("ucqlab.notebooks")))
 CHAPTERS = Path(str(files("ucqlab.chapters")))
+START_PAGE = NOTEBOOKS / "00_start.ipynb"
 
 
 @dataclass(frozen=True)
