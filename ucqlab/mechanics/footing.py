@@ -69,6 +69,8 @@ class Footing:
     Attributes:
         centres: `(elements, 2)` element centres, in metres.
         points: `(points, 2)` integration points, element by element.
+        mesh, basis, fixed, load: The scikit-fem model; `centre_dof` is the one that settles.
+        solver: The `BatchedSolver` of the elastic problem.
     """
 
     def __init__(
@@ -101,11 +103,11 @@ class Footing:
         elif shaped:
             raise ValueError("mesh already sets depth, extent, refine and both_halves; omit those.")
         self.mesh = mesh
-        self.basis, self.fixed, unit_load, self._centre_dof = footing_mesh.model(mesh, self.width)
+        self.basis, self.fixed, unit_load, self.centre_dof = footing_mesh.model(mesh, self.width)
         self.load: Floats = self.pressure * unit_load
         self.depth = float(np.ptp(mesh.p[1]))
         self.centres: Floats = mesh.p[:, mesh.t].mean(axis=1).T
-        self._solver = SoilSolver(
+        self._soil = SoilSolver(
             self.basis,
             self.fixed,
             self.load,
@@ -115,7 +117,7 @@ class Footing:
             b_bar=element == "b-bar",
         )
         self.poisson_ratio, self.dilation_angle = float(poisson_ratio), float(dilation_angle)
-        self.points = self._solver.points
+        self.points, self.solver = self._soil.points, self._soil.linear
 
     def settlement(
         self,
@@ -130,32 +132,32 @@ class Footing:
         0.1% while the mean settlement doubles, gives infinity. A solve that cannot converge gives NaN.
         """
         if cohesion is None and friction_angle is None:
-            return -self._solver.elastic(modulus, dofs=self._centre_dof)[:, 0]
+            return -self._soil.elastic(modulus, dofs=self.centre_dof)[:, 0]
         if cohesion is None or friction_angle is None:
             raise ValueError(
                 "Give both cohesion and friction_angle, or neither. Undrained clay has "
                 "friction_angle=0, and clean sand cohesion=0."
             )
-        rise, collapsed = self._solver.displacement(
-            modulus, cohesion, friction_angle, dof=self._centre_dof
+        rise, collapsed = self._soil.displacement(
+            modulus, cohesion, friction_angle, dof=self.centre_dof
         )
         return np.where(collapsed, np.inf, -rise)
 
     def displacement(self, modulus: ArrayLike) -> Floats:
         """The elastic displacements `(n, nodes, 2)` of the mesh's nodes, in metres."""
-        return self._solver.elastic(modulus)[:, self.basis.nodal_dofs.T]
+        return self._soil.elastic(modulus)[:, self.basis.nodal_dofs.T]
 
     def solve(
         self, modulus: ArrayLike, cohesion: ArrayLike, friction_angle: ArrayLike
     ) -> FootingState:
         """The displacements, stresses and plastic zones of Mohr-Coulomb soils under the load."""
-        return self._describe(self._solver.solve(modulus, cohesion, friction_angle))
+        return self._describe(self._soil.solve(modulus, cohesion, friction_angle))
 
     def load_path(
         self, modulus: ArrayLike, cohesion: ArrayLike, friction_angle: ArrayLike
     ) -> FootingState:
         """One soil after each load step, from its first yield to the full load or to collapse."""
-        return self._describe(self._solver.path(modulus, cohesion, friction_angle))
+        return self._describe(self._soil.path(modulus, cohesion, friction_angle))
 
     def collapse_pressure(
         self, modulus: ArrayLike, cohesion: ArrayLike, friction_angle: ArrayLike
@@ -163,12 +165,12 @@ class Footing:
         """The bearing capacities `(n,)` in Pa; infinite where a mesh locks and carries 10 GPa."""
         most = _HIGHEST_PRESSURE / self.pressure
         soils = modulus, cohesion, friction_angle
-        return self.pressure * self._solver.collapse_factor(*soils, most=most)
+        return self.pressure * self._soil.collapse_factor(*soils, most=most)
 
     def _describe(self, state: State) -> FootingState:
         return FootingState(
             self.pressure * state.load_factor,
-            np.where(state.collapsed, np.inf, -state.displacement[:, self._centre_dof]),
+            np.where(state.collapsed, np.inf, -state.displacement[:, self.centre_dof]),
             state.displacement[:, self.basis.nodal_dofs.T],
             state.stress,
             state.plastic_strain,

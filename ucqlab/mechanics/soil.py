@@ -71,6 +71,7 @@ class SoilSolver:
 
     Attributes:
         points: `(points, 2)` integration points, element by element.
+        linear: The `BatchedSolver` of the elastic problem, with a modulus for each element.
     """
 
     def __init__(
@@ -104,8 +105,8 @@ class SoilSolver:
             [[bulk + shear, bulk - shear, 0], [bulk - shear, bulk + shear, 0], [0, 0, shear]]
         )
         self._stiffness = basis.dx[..., None, None] * (strain.mT @ unit @ strain)
-        self._by_element = BatchedSolver(basis, self._stiffness.sum(axis=1), fixed)
-        free = self._by_element.free
+        self.linear = BatchedSolver(basis, self._stiffness.sum(axis=1), fixed)
+        free = self.linear.free
         unknown = np.full(basis.N, -1)
         unknown[free] = np.arange(len(free))
         self._body = Body(basis, strain, unknown, poisson_ratio, dilation_angle)
@@ -153,7 +154,7 @@ class SoilSolver:
         moduli = modulus[..., 0]
         if across == 1:
             moduli = np.broadcast_to(moduli, (n, self._body.element_count))
-        return self._by_element.solve(moduli, load, dofs=dofs)
+        return self.linear.solve(moduli, load, dofs=dofs)
 
     def elastic(self, modulus: ArrayLike, *, dofs: Any = None) -> Floats:
         """The displacements `(n, dofs)` under the load, of soils that never yield."""

@@ -102,7 +102,7 @@ class BatchedSolver:
     def _require_supported(self) -> None:
         """Rounding can hide a singular matrix from Cholesky's method, but not from its residual."""
         ones, load = np.ones(self.coefficient_count), np.cos(np.arange(len(self.free)) ** 2.0)
-        residual = self._matrix(ones) @ self._solve_one(ones, load) - load
+        residual = self.matrix(ones) @ self._solve_one(ones, load) - load
         if not np.abs(residual).max() < 1e-5:
             raise ValueError(
                 "The matrix is singular or not positive definite. Check the form's sign, and that "
@@ -183,7 +183,8 @@ class BatchedSolver:
             shape=(self.coefficient_count, len(self.free)),
         )
 
-    def _matrix(self, coefficients: Floats) -> sparse.csc_array:
+    def matrix(self, coefficients: Floats) -> sparse.csc_array:
+        """K(c) for one sample, with its rows and columns in the order of `free`."""
         lower = sparse.csc_array((self._weights @ coefficients, (self._rows, self._columns)))
         return sparse.csc_array(lower + sparse.tril(lower, -1).T)
 
@@ -197,7 +198,7 @@ class BatchedSolver:
             return np.full(unknowns, np.nan) if failed else np.asarray(solution)
         try:
             factor = splu(
-                self._matrix(coefficients),
+                self.matrix(coefficients),
                 permc_spec="MMD_AT_PLUS_A",
                 diag_pivot_thresh=0,
                 options={"SymmetricMode": True},
