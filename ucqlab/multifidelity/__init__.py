@@ -1,1 +1,5 @@
-"""Accurate probabilities from inaccurate models (Koutsourelakis 2009, 2010)."""
+"""Accurate answers from inaccurate models: regress an expensive output on cheap ones."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

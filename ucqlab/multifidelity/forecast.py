@@ -1,0 +1,120 @@
+"""The expensive output's distribution: each regression, spread over the cheap distribution.
+
+    P(y > y₀) = ∫ Φ((f(x) - y₀) / σ(x)) p(x) dx
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from ucqlab import arguments
+from ucqlab.arguments import Floats
+from ucqlab.evaluation import Event
+from ucqlab.multifidelity.population import Strata
+from ucqlab.multifidelity.results import Expectation, MultifidelityEstimate
+
+if TYPE_CHECKING:
+    from ucqlab.multifidelity.fitting import MultifidelityFit
+
+_LITTLE_EXPLAINED = 0.1
+_FEW_CHEAP_SAMPLES = 10
+_QUADRATURE_POINTS = 16
+
+
+def chance(event: Event, mean: Floats, noise: Floats) -> Floats:
+    """The probability of the event, for a normal y."""
+    return np.asarray(special.ndtr(event.sign * (mean - event.threshold) / noise))
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A `fit` over the `strata` of a population that took `cheap_calls` runs."""
+
+    fit: "MultifidelityFit"
+    strata: Strata
+    cheap_calls: int
+
+    @cached_property
+    def _normals(self) -> tuple[Floats, Floats]:
+        return self.fit.at(self.strata.values)
+
+    def _average(self, values: Floats) -> Floats:
+        return np.asarray(np.einsum("ms,ms->m", self.strata.weights, values))
+
+    @cached_property
+    def _explained(self) -> Floats:
+        mean, noise = self._normals
+        signal = self._average((mean - self._average(mean)[:, None]) ** 2)
+        return signal / (signal + self._average(noise**2))
+
+    def expectation(self, function: Callable[[Floats], ArrayLike]) -> Expectation:
+        """E[function(y)], by Gauss-Hermite quadrature over the noise."""
+        mean, noise = self._normals
+        nodes, weights = special.roots_hermitenorm(_QUADRATURE_POINTS)
+        total = np.zeros(mean.size)
+        for node, weight in zip(nodes, weights / weights.sum(), strict=True):
+            y = (mean + node * noise).ravel()
+            values = arguments.floats("function(y)", function(y))
+            if values.shape != y.shape or not np.isfinite(values).all():
+                raise ValueError(
+                    "function must give one finite number for each y in an array, here from "
+                    f"{y.min():.3g} to {y.max():.3g}: the regression's normal noise has no bounds."
+                )
+            total += weight * values
+        return Expectation(self._average(total.reshape(mean.shape)))
+
+    def _is_extrapolated(self, event: Event, shares: Floats) -> bool:
+        """Whether the threshold, or most failures' x, is over a standard deviation past the runs."""
+        cheap, scores = self.fit.cheap, event.sign * self.fit.exact
+        if not scores.min() - scores.std() <= event.limit <= scores.max() + scores.std():
+            return True
+        x, margin = self.strata.values, cheap.std(axis=0)
+        outside = ((x < cheap.min(axis=0) - margin) | (x > cheap.max(axis=0) + margin)).any(axis=2)
+        return bool(shares[outside].sum() > shares.sum() / 2)
+
+    def estimate(self, event: Event) -> MultifidelityEstimate:
+        """The posterior of the event's probability, with what should make a user doubt it."""
+        chances = chance(event, *self._normals)
+        draws = self._average(chances).clip(max=1)
+        probability = float(draws.mean())
+        # In a typical regression, the effective number of cheap samples behind the answer.
+        behind = float(np.median(draws**2 / (chances**2 @ self.strata.squares + 1e-300)))
+        explained = float(np.median(self._explained))
+        informative = bool(np.quantile(self._explained, 0.1) > _LITTLE_EXPLAINED)
+        extrapolated = self._is_extrapolated(event, chances * self.strata.weights)
+        is_short = behind < _FEW_CHEAP_SAMPLES
+        exact = self.fit.exact
+        doubts = {
+            f"The cheap model tells little or nothing: it explains about {explained:.0%} of the "
+            "variance. Find a better one, or use subset simulation.": not informative,
+            f"This is an extrapolation: the expensive runs gave {exact.min():.4g} to "
+            f"{exact.max():.4g}, far from where failure begins. Add runs there.": extrapolated,
+            "Too few cheap samples reach failure. Draw more, or pass the cheap Model, so that "
+            "subset simulation can find its tail.": is_short,
+            "The scatter about the regression is far from normal, which the interval assumes. "
+            "Try a transform of the outputs, such as the logarithm.": not self.fit.looks_normal,
+        }
+        last = float(self.strata.expected[-1 if self.fit.rises(event) else 0])
+        return MultifidelityEstimate(
+            probability=probability,
+            cov=float(np.std(draws / probability)) if probability else math.inf,
+            calls=len(exact),
+            method="Multi-fidelity",
+            event=str(event),
+            reliable=not any(doubts.values()),
+            notes=tuple(words for words, applies in doubts.items() if applies),
+            draws=draws,
+            fit=self.fit,
+            failure=event,
+            cheap_calls=self.cheap_calls,
+            explained=explained,
+            informative=informative,
+            extrapolated=extrapolated,
+            unseen=last if is_short else 0.0,
+        )
