@@ -7,19 +7,13 @@ import numpy as np
 from scipy import special
 
 from ucqlab import arguments
-from ucqlab.arguments import Floats, Integers, Seed
+from ucqlab.arguments import Integers, Seed
 from ucqlab.evaluation import Event, LimitState
 from ucqlab.model import Model
 from ucqlab.multifidelity.active import expected_gain
-from ucqlab.multifidelity.fitting import (
-    MOST_PAIRS,
-    MultifidelityFit,
-    checked_settings,
-    fewest_pairs,
-    fit_multifidelity,
-    require_variation,
-)
+from ucqlab.multifidelity.fitting import MultifidelityFit, checked_settings, fit_multifidelity
 from ucqlab.multifidelity.forecast import Forecast, chance
+from ucqlab.multifidelity.pairs import MOST_PAIRS, fewest_pairs, require_variation
 from ucqlab.multifidelity.population import Strata
 from ucqlab.multifidelity.prior import Prior
 from ucqlab.multifidelity.results import MultifidelityEstimate
@@ -38,7 +32,7 @@ Design: TypeAlias = Literal["active", "random"]
 
 _CANDIDATES = 24
 _EXPLORE_EVERY = 8
-_STRATA_MERGED = 3
+_STRATA_MERGED = 6
 
 
 class Study:
@@ -104,7 +98,7 @@ class Study:
         key = scores @ np.where(scores[:, 0] @ scores < 0, -1, 1)
         reach = min(3.3, -special.ndtri(2 / len(key)))
         ranks = special.ndtr(np.linspace(-reach, reach, size)) * (len(key) - size)
-        return np.argsort(key)[ranks.astype(np.intp) + np.arange(size)]
+        return np.asarray(np.argsort(key)[ranks.astype(np.intp) + np.arange(size)])
 
     def _review(self, fit: MultifidelityFit) -> Strata:
         """Each time the runs double, see if the cheap tail needs sampling, and sort it afresh."""
@@ -114,7 +108,7 @@ class Study:
             if may_climb and (self._sampling == "subset" or fit.needs_tail(self.cheap, self.event)):
                 self._earlier_calls, self._used, self._strata = self.cheap.calls, [], None
                 self.cheap = sample_tail(
-                    self.cheap.models, fit.linear, self.event, self._samples, self._rng
+                    self.cheap.models, fit.plane, self.event, self._samples, self._rng
                 )
             if self._strata is None or self.x.shape[1] > 1:
                 self._strata = fit.strata(self.cheap.repeatable, self._rng)
@@ -133,7 +127,9 @@ class Study:
         while len(chosen) < size:
             explores = (len(self.y) + len(chosen)) % _EXPLORE_EVERY == _EXPLORE_EVERY - 1
             columns = self._rng.choice(len(odds), _CANDIDATES, p=None if explores else odds)
-            rows = strata.members[:, some][self._rng.integers(len(shares), size=_CANDIDATES), columns]
+            rows = strata.members[:, some][
+                self._rng.integers(len(shares), size=_CANDIDATES), columns
+            ]
             rows = self._unused(rows[~np.isin(rows, chosen)])
             if not len(rows):
                 rows = self._at_random(size)
@@ -183,7 +179,9 @@ class Study:
         if self.fit is None:
             raise ValueError("There is no expensive run yet; call .run() first.")
         strata = self.fit.strata(self.cheap.population, np.random.default_rng(self._seed))
-        estimate = Forecast(self.fit, strata, self._earlier_calls + self.cheap.calls).estimate(self.event)
+        estimate = Forecast(self.fit, strata, self._earlier_calls + self.cheap.calls).estimate(
+            self.event
+        )
         failed = self.event.occurs(self.event.sign * self.y)
         return replace(estimate, failures=self._exact.samples(self.z[failed], self.y[failed]))
 

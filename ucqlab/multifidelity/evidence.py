@@ -47,7 +47,7 @@ def _kernel(x: Floats, centre: Floats, log_sharpness: float, out: Floats) -> Non
 
 @compiled
 def _factorise(matrix: Floats) -> float:
-    """Overwrite with Cholesky's factor, but leave the last pivot squared; return ln Π of the rest."""
+    """Cholesky's factor in place, with the last pivot left squared. Returns ln Π of the rest."""
     size = len(matrix)
     log_determinant = 0.0
     for row in range(size):
@@ -178,7 +178,9 @@ class Likelihood:
         def work(rows: slice) -> None:
             part = particles.take(rows)
             state = part.count, part.centres, part.log_sharpness, part.log_amplitude, part.log_noise
-            _integrate(*state, runs[0], runs[1], runs[2], runs[3], trend, evidence[rows], amplitudes[rows])
+            _integrate(
+                *state, runs[0], runs[1], runs[2], runs[3], trend, evidence[rows], amplitudes[rows]
+            )
 
         if len(self.y):
             run_chunks(work, len(particles), 1 + _WORK_A_CHUNK // len(self.y))

@@ -16,6 +16,7 @@ from ucqlab.evaluation import Event
 from ucqlab.model import Model
 from ucqlab.multifidelity.evidence import Regressions
 from ucqlab.multifidelity.forecast import Forecast, chance
+from ucqlab.multifidelity.pairs import MOST_PAIRS, Plane, checked_pairs, require_enough
 from ucqlab.multifidelity.population import Population, Strata, cheap_outputs
 from ucqlab.multifidelity.prior import Prior
 from ucqlab.multifidelity.results import Expectation, MultifidelityEstimate
@@ -34,15 +35,9 @@ if TYPE_CHECKING:
 
 Cheap: TypeAlias = ArrayLike | CheapModels | CheapRuns
 
-MOST_PAIRS = 10_000
 _BOX = 5.0
 _ENOUGH_FAILURES = 50
 _SORTING_PARTICLES = 8
-
-
-def fewest_pairs(cheap_models: int) -> int:
-    """A plane takes k + 1 runs, and its noise three more."""
-    return cheap_models + 4
 
 
 def checked_settings(prior: Prior | None, particles: int) -> tuple[Prior, int]:
@@ -52,27 +47,11 @@ def checked_settings(prior: Prior | None, particles: int) -> tuple[Prior, int]:
     return prior or Prior(), arguments.count("particles", particles, least=100, most=20_000)
 
 
-def require_variation(name: str, outputs: Floats) -> None:
-    """Refuse `(n, k)` outputs with a column that is constant, up to rounding."""
-    for column in np.flatnonzero(np.ptp(outputs, axis=0) <= 1e-13 * abs(outputs).max(axis=0)):
-        raise ValueError(
-            f"{name}{f'[:, {column}]' if outputs.shape[1] > 1 else ''} is constant, "
-            f"{outputs[0, column]:g} in every run, so nothing can be learnt from it. Use outputs "
-            "that vary with the random inputs."
-        )
-
-
-def _pairs(cheap: ArrayLike, exact: ArrayLike, width: int | None = None) -> tuple[Floats, Floats]:
-    y = np.atleast_1d(arguments.finite("exact", exact))
-    if y.ndim != 1 and y.shape[1:] != (1,):
-        raise ValueError(f"exact must have shape (n,), one number a run; got {y.shape}.")
-    x = cheap_outputs("cheap", np.atleast_2d(cheap) if width and len(y) == 1 else cheap, width)
-    if len(x) != len(y):
-        raise ValueError(
-            f"cheap has {len(x):,} rows and exact has {len(y):,}. Each row must be one input, run "
-            "through both models. Further cheap runs go to .exceedance()."
-        )
-    return x.copy(), y.flatten()
+def _events(above: Any, below: Any) -> tuple[list[Event], bool]:
+    side, values = ("above", above) if below is None else ("below", below)
+    if np.ndim(values) == 0 or (above is None) == (below is None):
+        return [Event(above, below)], False
+    return [Event(**{side: value}) for value in values], True
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -109,9 +88,11 @@ class MultifidelityFit:
         return self._regressions.particles.count
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
-        """`(particles, n)` draws of f and σ, at unchecked `(n, k)` or `(particles, n, k)` points."""
+        """`(particles, n)` draws of f and σ, at unchecked `(n, k)` or `(particles, n, k)` x."""
         x, scale = self._standard(x), self._scale[-1]
-        return self._centre[-1] + scale * self._regressions.mean(x), scale * self._regressions.noise(x)
+        return self._centre[-1] + scale * self._regressions.mean(
+            x
+        ), scale * self._regressions.noise(x)
 
     def predict(self, cheap: ArrayLike) -> tuple[Floats, Floats]:
         """`(particles, n)` posterior draws of the mean f(x), and of the noise σ(x)."""
@@ -134,7 +115,7 @@ class MultifidelityFit:
 
         Only a run far outside the region where kernels can lie makes it start again.
         """
-        x, y = _pairs(cheap, exact, self.cheap.shape[1])
+        x, y = checked_pairs(cheap, exact, self.cheap.shape[1])
         all_x, all_y = np.vstack([self.cheap, x]), np.append(self.exact, y)
         rng, posterior, x = self._generator(), self.posterior, self._standard(x)
         if (abs(x) > 2 * abs(posterior.box).max()).any() or len(all_y) > MOST_PAIRS:
@@ -150,21 +131,18 @@ class MultifidelityFit:
         some, x = self._regressions.take(rows), self._standard(self.cheap)
         y = (self.exact - self._centre[-1]) / self._scale[-1]
         residuals = np.median((y - some.mean(x)) / some.noise(x), axis=0)
-        return bool(len(y) < 20 or residuals.std() < 0.5 or stats.shapiro(residuals[:5000]).pvalue > 1e-4)
+        return bool(
+            len(y) < 20 or residuals.std() < 0.5 or stats.shapiro(residuals[:5000]).pvalue > 1e-4
+        )
 
     @cached_property
-    def _slopes(self) -> Floats:
-        x = self._standard(self.cheap)
-        return np.linalg.lstsq(x - x.mean(axis=0), self.exact - self.exact.mean())[0]
-
-    def linear(self, x: Floats) -> Floats:
-        """`(n,)` the least-squares plane through the runs, at `(n, k)` points."""
-        gaps = (x - self.cheap.mean(axis=0)) / self._scale[:-1]
-        return np.asarray(self.exact.mean() + gaps @ self._slopes)
+    def plane(self) -> Plane:
+        """The least-squares plane through the runs, which says roughly where failure lies."""
+        return Plane(self.cheap, self.exact)
 
     def rises(self, event: Event) -> bool:
         """Whether failure lies at the upper end of the `strata`."""
-        return bool(event.sign * (self._slopes[0] if len(self._slopes) == 1 else 1) > 0)
+        return bool(event.sign * (self.plane.slopes[0] if self.cheap.shape[1] == 1 else 1) > 0)
 
     def strata(self, population: Population, rng: np.random.Generator) -> Strata:
         """The population in order of its one output, or else of a rough prediction."""
@@ -175,9 +153,8 @@ class MultifidelityFit:
         return Strata.of(population, key, draws, rng)
 
     def needs_tail(self, runs: CheapRuns, event: Event) -> bool:
-        """Whether too few direct runs are expected to fail, so that subset simulation does better."""
-        scatter = float(np.std(self.exact - self.linear(self.cheap))) + 1e-9 * self._scale[-1]
-        chances = chance(event, self.linear(runs.values), np.array(scatter))
+        """Whether so few direct runs are expected to fail that subset simulation does better."""
+        chances = chance(event, self.plane(runs.values), np.array(self.plane.scatter))
         return bool(chances.sum() ** 2 <= _ENOUGH_FAILURES * (chances @ chances))
 
     def _forecast(
@@ -202,8 +179,12 @@ class MultifidelityFit:
             models, samples = as_models(cheap), arguments.count("samples", samples, least=100)
             cheap = sample_cheap(models, 100 if sampling == "subset" else samples, rng)
             cheap_outputs("The cheap model's response", cheap.values, width)
-            if event and sampling != "direct" and (sampling == "subset" or self.needs_tail(cheap, event)):
-                calls, cheap = cheap.calls, sample_tail(models, self.linear, event, samples, rng)
+            if (
+                event
+                and sampling != "direct"
+                and (sampling == "subset" or self.needs_tail(cheap, event))
+            ):
+                calls, cheap = cheap.calls, sample_tail(models, self.plane, event, samples, rng)
         cheap_outputs("The cheap model's response", cheap.values, width)
         return Forecast(self, self.strata(cheap.population, rng), calls + cheap.calls)
 
@@ -252,7 +233,7 @@ class MultifidelityFit:
             sampling: "direct", "subset", or "auto": subset simulation if few direct runs fail.
             rng: By default the fit's own seed carries on.
         """
-        events, is_list = Event.several(above, below)
+        events, is_list = _events(above, below)
         rarest = max(events, key=lambda event: event.limit)
         forecast = self._forecast(cheap_population, weights, rarest, samples, sampling, rng)
         estimates = [forecast.estimate(event) for event in events]
@@ -282,8 +263,8 @@ class MultifidelityFit:
     def __repr__(self) -> str:
         noise = np.median(self.at(np.median(self.cheap, axis=0, keepdims=True))[1])
         return (
-            f"Multi-fidelity fit to {len(self.exact):,} runs: about {self.kernel_counts.mean():.1f} "
-            f"kernels, and noise of about {noise:.3g} at the middle run"
+            f"Multi-fidelity fit to {len(self.exact):,} runs: {self.kernel_counts.mean():.1f} "
+            f"kernels, and noise of {noise:.3g} at the middle run"
         )
 
 
@@ -304,15 +285,9 @@ def fit_multifidelity(
             `uq.multifidelity.SLIDES` has neither.
         particles: The number of posterior draws.
     """
-    x, y = _pairs(cheap, exact)
+    x, y = checked_pairs(cheap, exact)
     prior, particles = checked_settings(prior, particles)
-    if not fewest_pairs(x.shape[1]) <= len(y) <= MOST_PAIRS:
-        raise ValueError(
-            f"The fit needs from {fewest_pairs(x.shape[1])} to {MOST_PAIRS:,} pairs of cheap and "
-            f"exact runs, and got {len(y):,}."
-        )
-    require_variation("cheap", x)
-    require_variation("exact", y[:, None])
+    require_enough(x, y)
     both = np.column_stack([x, y])
     size = abs(both).max(axis=0)
     centre, scale = both.mean(axis=0), size * (both / size).std(axis=0)

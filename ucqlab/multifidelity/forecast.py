@@ -1,6 +1,6 @@
 """The expensive output's distribution: each regression, spread over the cheap distribution.
 
-    P(y > y₀) = ∫ Φ((f(x) - y₀) / σ(x)) p(x) dx
+P(y > y₀) = ∫ Φ((f(x) - y₀) / σ(x)) p(x) dx
 """
 
 import math
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ucqlab.multifidelity.fitting import MultifidelityFit
 
 _LITTLE_EXPLAINED = 0.1
+_FAR = 1.5
 _FEW_CHEAP_SAMPLES = 10
 _QUADRATURE_POINTS = 16
 
@@ -70,11 +71,12 @@ class Forecast:
         return Expectation(self._average(total.reshape(mean.shape)))
 
     def _is_extrapolated(self, event: Event, shares: Floats) -> bool:
-        """Whether the threshold, or most failures' x, is over a standard deviation past the runs."""
+        """Whether the threshold, or most failures' x, lies `_FAR` deviations past the runs."""
         cheap, scores = self.fit.cheap, event.sign * self.fit.exact
-        if not scores.min() - scores.std() <= event.limit <= scores.max() + scores.std():
+        reach = _FAR * scores.std()
+        if not scores.min() - reach <= event.limit <= scores.max() + reach:
             return True
-        x, margin = self.strata.values, cheap.std(axis=0)
+        x, margin = self.strata.values, _FAR * cheap.std(axis=0)
         outside = ((x < cheap.min(axis=0) - margin) | (x > cheap.max(axis=0) + margin)).any(axis=2)
         return bool(shares[outside].sum() > shares.sum() / 2)
 

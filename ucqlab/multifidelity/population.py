@@ -15,7 +15,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers
 
 MOST_CHEAP_MODELS = 10
-_EDGES = special.ndtr(np.arange(-7, 7, 0.025))
+_EDGES = special.ndtr(np.arange(-7, 7, 0.0125))
 
 
 def cheap_outputs(name: str, value: ArrayLike, width: int | None = None) -> Floats:
@@ -89,7 +89,9 @@ class Strata:
     squares: Floats
 
     @classmethod
-    def of(cls, population: Population, key: Floats, draws: int, rng: np.random.Generator) -> "Strata":
+    def of(
+        cls, population: Population, key: Floats, draws: int, rng: np.random.Generator
+    ) -> "Strata":
         """Stratify by the `(n,)` values of `key`."""
         order = np.argsort(key)
         weights = population.weights[order]
@@ -107,4 +109,6 @@ class Strata:
             table = sparse.csr_array((weights, (stratum, population.families[order])))
             drawn = np.array([table @ rng.exponential(size=table.shape[1]) for _ in range(draws)])
         members = order[picked.T]
-        return cls(members, population.values[members], drawn / drawn.sum(1, keepdims=True), mass, squares)
+        return cls(
+            members, population.values[members], drawn / drawn.sum(1, keepdims=True), mass, squares
+        )

@@ -117,7 +117,7 @@ class Prior:
         )
 
     def log_density(self, particles: Particles, box: Floats) -> Floats:
-        """`(m,)` the log prior, up to a constant, relative to drawing each kernel from its prior."""
+        """`(m,)` the log prior, up to a constant, over the density of the kernels' own draws."""
         low, high = np.log(self.sharpness)
         inside = (particles.log_sharpness >= low) & (particles.log_sharpness <= high)
         inside &= ((particles.centres >= box[0]) & (particles.centres <= box[1])).all(axis=2)

@@ -54,8 +54,8 @@ def as_models(cheap: CheapModels) -> tuple[Model, ...]:
                 "cheap must be a uq.Model or a list of them; wrap a function as "
                 "uq.Model(g, x=its_input). For arrays of outputs use uq.fit_multifidelity."
             )
-        require_same_inputs(models[0], model)  # type: ignore[arg-type]
-    return models  # type: ignore[return-value]
+        require_same_inputs(models[0], model)
+    return models
 
 
 def require_same_inputs(first: Model, second: Model) -> None:

@@ -30,7 +30,7 @@ def resample(log_weights: Floats, rng: np.random.Generator) -> Integers:
     """Systematic resampling: m rows, each as often as its weight asks, to within one."""
     size = len(log_weights)
     totals = np.cumsum(softmax(log_weights))
-    return totals.searchsorted((np.arange(size) + rng.random()) * (totals[-1] / size))
+    return np.asarray(totals.searchsorted((np.arange(size) + rng.random()) * (totals[-1] / size)))
 
 
 @dataclass(frozen=True)
