@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import shlex
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from IPython.display import HTML, display
 import ucqlab
 from ucqlab import arguments, plots
 from ucqlab.course import manifest, report
+from ucqlab.course.provenance import provenance
 from ucqlab.course.verdicts import Measured, judge
 from ucqlab.estimate import Estimate
 from ucqlab.plots.export import save
@@ -52,13 +54,33 @@ class Lesson:
             for chapter in manifest.chapters()
             if notebook in (each.name for each in chapter.notebooks)
         )
-        self.scale = scale
+        self._name, self.scale = notebook, scale
         self._out = None if out is None else Path(out)
 
     @property
     def recorded(self) -> Path:
         """The folder of this chapter's recorded results."""
         return self._chapter.folder / "recorded"
+
+    def record(
+        self, name: str, results: Mapping[str, Any], *, seed: int = 0, **changed: Any
+    ) -> None:
+        """Write small results to `recorded/<name>.json` under the output folder, if there is one.
+
+        The file also gets the command, `seed`, commit and hardware; `changed` are the parameters
+        that were set with -p. Copy it to the chapter's `recorded/` folder to keep it.
+        """
+        if self._out:
+            options = [f"-p {shlex.quote(f'{key}={value}')}" for key, value in changed.items()]
+            command = f"ucqlab reproduce {self._name} --scale {self.scale} --seed {seed}"
+            content = {**provenance(" ".join([command, *options]), seed), **results}
+            text = json.dumps(content, default=lambda array: array.tolist())
+            self._path(f"recorded/{name}.json").write_text(text + "\n", encoding="utf-8")
+
+    def recall(self, name: str) -> dict[str, Any] | None:
+        """The chapter's `recorded/<name>.json`, or None if no such run has been recorded."""
+        path = self.recorded / f"{name}.json"
+        return json.loads(path.read_text(encoding="utf-8")) if path.exists() else None
 
     def published(self, item: str) -> dict[str, float]:
         """The source's numbers for an item, by quantity."""
