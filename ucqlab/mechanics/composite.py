@@ -12,10 +12,12 @@ from ucqlab.arguments import Floats
 from ucqlab.mechanics import elements
 from ucqlab.mechanics.body import Body
 from ucqlab.mechanics.loading import Loading
+from ucqlab.mechanics.stepping import Settings
 from ucqlab.parallel import run_chunks
 
 _POISSON_RATIO = 0.3
-_GROWTH = 1.0
+# The limit does not depend on the path, so the steps are long; the tolerance costs it under 0.05%.
+_SETTINGS = Settings(growth=1.0, tolerance=1e-3, iterations=40)
 
 
 class Composite:
@@ -76,10 +78,10 @@ class Composite:
             properties = self._body.properties(
                 one, strength[rows][valid] / unit[:, None, None], one
             )
-            loading = Loading(self._body, properties, _GROWTH)
+            loading = Loading(self._body, properties, _SETTINGS)
             elastic = np.tile(self._elastic, (len(unit), 1))
             loading.add(self._load, elastic, np.ones(len(unit)), most=np.inf)
-            limit[rows][valid] = unit * loading.peak
+            limit[rows][valid] = unit * loading.carried
 
         run_chunks(work, len(strength), self._body.chunk)
         return limit

@@ -56,6 +56,8 @@ class Footing:
         depth, extent: The soil layer's depth and whole width; by default 3 and 12 footing widths.
         pressure: The load on the footing, in Pa.
         unit_weight: The soil's, in N/m³. It acts before the load, and only matters to yielding.
+        surcharge: A pressure in Pa on the whole surface, before the load. For a footing founded
+            below ground, it is the weight of the soil above: unit weight × founding depth.
         refine: Splits each element into `refine` × `refine`.
         both_halves: Mesh the soil on both sides of the axis, so that it need not be symmetric.
         mesh: Your own scikit-fem mesh of quadrilaterals or triangles, in place of the four above
@@ -81,6 +83,7 @@ class Footing:
         extent: float | None = None,
         pressure: float | None = None,
         unit_weight: float | None = None,
+        surcharge: float | None = None,
         refine: int | None = None,
         both_halves: bool = False,
         mesh: skfem.Mesh | None = None,
@@ -90,7 +93,9 @@ class Footing:
     ) -> None:
         shaped = both_halves or any(each is not None for each in (depth, extent, refine))
         if element is None:
-            laid_out = any(each is not None for each in (width, pressure, unit_weight, mesh))
+            laid_out = any(
+                each is not None for each in (width, pressure, unit_weight, surcharge, mesh)
+            )
             element = "b-bar" if shaped or laid_out else "plain"
         arguments.choice("element", element, ["plain", "b-bar"])
         self.element = element
@@ -98,12 +103,16 @@ class Footing:
             "width", footing_mesh.THESIS_WIDTH if width is None else width
         )
         self.pressure = arguments.positive("pressure", 200e3 if pressure is None else pressure)
+        if surcharge is not None and arguments.number("surcharge", surcharge) < 0:
+            raise ValueError(f"surcharge must not be negative; got {surcharge}.")
         if mesh is None:
             mesh = footing_mesh.graded(width, depth, extent, refine, both_halves)
         elif shaped:
             raise ValueError("mesh already sets depth, extent, refine and both_halves; omit those.")
         self.mesh = mesh
-        self.basis, self.fixed, unit_load, self.centre_dof = footing_mesh.model(mesh, self.width)
+        self.basis, self.fixed, unit_load, cover, self.centre_dof = footing_mesh.model(
+            mesh, self.width
+        )
         self.load: Floats = self.pressure * unit_load
         self.depth = float(np.ptp(mesh.p[1]))
         self.centres: Floats = mesh.p[:, mesh.t].mean(axis=1).T
@@ -114,6 +123,7 @@ class Footing:
             poisson_ratio=poisson_ratio,
             dilation_angle=dilation_angle,
             unit_weight=0.0 if unit_weight is None else unit_weight,
+            preload=cover * (surcharge or 0),
             b_bar=element == "b-bar",
         )
         self.poisson_ratio, self.dilation_angle = float(poisson_ratio), float(dilation_angle)

@@ -64,8 +64,9 @@ def _split(marks: Floats, parts: int) -> Floats:
     return np.interp(np.arange(gaps * parts + 1) / parts, np.arange(gaps + 1), marks)
 
 
-def model(mesh: skfem.Mesh, width: float) -> tuple[skfem.CellBasis, Integers, Floats, int]:
-    """The basis, the held degrees of freedom, the load of 1 Pa, and the centre's vertical one."""
+def model(mesh: skfem.Mesh, width: float) -> tuple[skfem.CellBasis, Integers, Floats, Floats, int]:
+    """The basis, the held degrees of freedom, the forces of 1 Pa on the footing and on its whole
+    level, and the degree of freedom that settles at its centre."""
     if isinstance(mesh, skfem.MeshQuad):
         basis = skfem.Basis(mesh, skfem.ElementVector(skfem.ElementQuad1()), intorder=2)
     elif isinstance(mesh, skfem.MeshTri):
@@ -92,5 +93,6 @@ def model(mesh: skfem.Mesh, width: float) -> tuple[skfem.CellBasis, Integers, Fl
     fixed = np.concatenate([sides.all("u^1"), basis.get_dofs(where(1, y.min())).all("u^2")])
     surface = where(1, level)
     under = surface[np.abs(x[mesh.facets[:, surface]].mean(axis=0)) < width / 2]
-    load = skfem.LinearForm(lambda v, _: -v[1]).assemble(basis.boundary(under))
-    return basis, fixed, load, int(basis.nodal_dofs[1, on_axis[y[on_axis].argmax()]])
+    pressing = skfem.LinearForm(lambda v, _: -v[1])
+    load, cover = (pressing.assemble(basis.boundary(facets)) for facets in (under, surface))
+    return basis, fixed, load, cover, int(basis.nodal_dofs[1, on_axis[y[on_axis].argmax()]])

@@ -6,8 +6,9 @@ import numpy as np
 
 from ucqlab.arguments import Booleans, Floats, Integers
 
-_SEARCHES = 4
-_OVERSHOOT = 0.5
+_SEARCHES = 6
+# The work at a step's end may be between these shares of that at its start.
+_LEAST_WORK, _MOST_WORK = -0.1, 0.5
 
 
 def newton(
@@ -21,7 +22,7 @@ def newton(
     """Improve each row of `x`, in place, until the norm of its residual is within `tolerance`.
 
     Each sample iterates as it would alone. A step d is shortened where the work d·r that the
-    residual does along it turns strongly negative, which means that it has overshot.
+    residual does along it turns negative, which means that it has overshot.
 
     Args:
         residual: `residual(rows, x[rows])` gives the out-of-balance forces r, shaped as `x[rows]`.
@@ -60,16 +61,27 @@ def _search(
     r: Floats,
     step: Floats,
 ) -> tuple[Floats, Floats]:
-    """The point along each step, and its residual, by the secant rule on the work d·r."""
-    first_work, length = np.vecdot(step, r), np.ones(len(rows))
-    end = start + step
+    """The point along each step where the work d·r is near zero, and its residual."""
+    first_work, end = np.vecdot(step, r), start + step
     r = residual(rows, end)
+    work = np.vecdot(step, r) / first_work
+    open_ = np.flatnonzero((work < _LEAST_WORK) & (first_work > 0))
+    if len(open_) == 0:
+        return end, r
+    # The secant rule within a bracket, kept away from its ends.
+    low, high = np.zeros(len(open_)), np.ones(len(open_))
+    low_work, high_work = np.ones(len(open_)), work[open_]
     for _ in range(_SEARCHES):
-        ratio = np.vecdot(step, r) / first_work
-        over = np.flatnonzero((ratio < -_OVERSHOOT) & (first_work > 0))
-        if len(over) == 0:
+        length = low + (high - low) * np.clip(low_work / (low_work - high_work), 0.15, 0.85)
+        end[open_] = start[open_] + length[:, None] * step[open_]
+        r[open_] = found = residual(rows[open_], end[open_])
+        work = np.vecdot(step[open_], found) / first_work[open_]
+        low, low_work = np.where(work > 0, [length, work], [low, low_work])
+        high, high_work = np.where(work > 0, [high, high_work], [length, work])
+        far = (work < _LEAST_WORK) | (work > _MOST_WORK)
+        open_, low, high, low_work, high_work = (
+            each[far] for each in (open_, low, high, low_work, high_work)
+        )
+        if len(open_) == 0:
             break
-        length[over] *= np.maximum(1 / (1 - ratio[over]), 0.1)
-        end[over] = start[over] + length[over, None] * step[over]
-        r[over] = residual(rows[over], end[over])
     return end, r

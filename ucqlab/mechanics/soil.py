@@ -15,9 +15,10 @@ from ucqlab.mechanics import elements
 from ucqlab.mechanics.body import Body
 from ucqlab.mechanics.loading import Loading
 from ucqlab.mechanics.solver import BatchedSolver
+from ucqlab.mechanics.stepping import Settings
 from ucqlab.parallel import run_chunks
 
-_GROWTH = 0.25
+_SETTINGS = Settings(growth=0.25, tolerance=1e-6, iterations=12)
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class SoilSolver:
         load: The `(dofs,)` nodal forces.
         dilation_angle: Where the friction angle is smaller, that is used; so 90 means associated flow.
         unit_weight: In N/m³.
+        preload: `(dofs,)` nodal forces that act with the self-weight, before the load.
         b_bar: Use each element's mean change of area, so that it does not lock.
 
     Attributes:
@@ -83,6 +85,7 @@ class SoilSolver:
         poisson_ratio: float = 0.3,
         dilation_angle: float = 1.0,
         unit_weight: float = 0.0,
+        preload: ArrayLike | None = None,
         b_bar: bool = True,
     ) -> None:
         if basis.mesh.dim() != 2 or not isinstance(basis.elem, skfem.ElementVector):
@@ -92,9 +95,7 @@ class SoilSolver:
             raise ValueError(f"dilation_angle must be from 0 to 90 degrees, not {dilation_angle}.")
         if arguments.number("unit_weight", unit_weight) < 0:
             raise ValueError(f"unit_weight must not be negative; got {unit_weight}.")
-        self._load = arguments.finite("load", load)
-        if self._load.shape != (basis.N,):
-            raise ValueError(f"load must have shape ({basis.N},); got {self._load.shape}.")
+        self._load = _nodal("load", load, basis)
         self._basis, self._fixed = basis, fixed
         self.points: Floats = np.reshape(basis.global_coordinates(), (2, -1)).T
 
@@ -115,9 +116,10 @@ class SoilSolver:
         self._forces = np.append(self._load[free], 0)
         if not self._forces.any():
             raise ValueError("load is zero on every degree of freedom that can move.")
-        self._weight = None
+        weight = np.zeros(basis.N) if preload is None else _nodal("preload", preload, basis)
         if unit_weight:
-            self._weight = skfem.LinearForm(lambda v, _: -unit_weight * v[1]).assemble(basis)
+            weight = weight + skfem.LinearForm(lambda v, _: -unit_weight * v[1]).assemble(basis)
+        self._weight = weight if weight[free].any() else None
 
     @cached_property
     def _by_point(self) -> BatchedSolver:
@@ -188,7 +190,9 @@ class SoilSolver:
         def work(rows: slice) -> None:
             trial = self._try_elastic(soils, rows)
             loading, _ = self._follow(trial, np.flatnonzero(trial.valid), most)
-            factor[rows][trial.valid] = np.where(loading.finished, np.inf, loading.peak)
+            factor[rows][trial.valid] = np.where(
+                loading.carried > 0.999 * most, np.inf, loading.carried
+            )
 
         run_chunks(work, n, self._body.chunk)
         return factor
@@ -262,7 +266,7 @@ class SoilSolver:
         record: Callable[[Loading, Floats], object] | None = None,
     ) -> tuple[Loading, Floats]:
         """Load the chosen soils by steps. Also gives their displacements under self-weight."""
-        loading = Loading(self._body, trial.properties[chosen], _GROWTH)
+        loading = Loading(self._body, trial.properties[chosen], _SETTINGS)
         if self._weight is not None:
             weight = np.append(self._weight[self._dofs[:-1]], 0)
             loading.add(weight, trial.resting[chosen], trial.resting_yield[chosen], most=1.0)
@@ -281,14 +285,21 @@ class SoilSolver:
         size = np.sqrt(1.5 * normal.var(axis=-1) + shed[..., 2] ** 2)
         size[size < 1e-9 * np.abs(stress).max(axis=(1, 2, 3), keepdims=True)[..., 0]] = 0
         modulus = body.by_point(loading.properties.transpose(0, 3, 2, 1, 4))[..., 0]
-        lost = np.where(np.isnan(loading.peak), np.nan, 1.0)[:, None]
+        lost = np.where(np.isnan(loading.carried), np.nan, 1.0)[:, None]
         return State(
-            np.where(loading.collapsed, loading.peak, loading.x[:, -1]),
-            loading.collapsed.copy(),
+            loading.carried,
+            loading.collapsed,
             lost * np.where(body.unknown < body.unknowns, loading.x[:, body.unknown], 0),
             lost[..., None] * stress.reshape(n, len(self.points), 4),
             (size / (body.elements.shear * modulus)).reshape(n, len(self.points)),
         )
+
+
+def _nodal(name: str, forces: ArrayLike, basis: skfem.CellBasis) -> Floats:
+    array = arguments.finite(name, forces)
+    if array.shape != (basis.N,):
+        raise ValueError(f"{name} must have shape ({basis.N},); got {array.shape}.")
+    return array
 
 
 def _within(values: Floats, limit: float) -> Booleans:
