@@ -1,0 +1,12 @@
+from .architecture import Architecture as Architecture
+from .densities import density as density
+from .densities import density_error as density_error
+from .densities import rule_of_thumb as rule_of_thumb
+from .densities import time_histogram as time_histogram
+from .fitting import fit_surrogate as fit_surrogate
+from .fitting import load_surrogate as load_surrogate
+from .recipes import PRESETS as PRESETS
+from .recipes import Recipe as Recipe
+from .recipes import draw_inputs as draw_inputs
+from .surrogate import Surrogate as Surrogate
+from .training import Training as Training
