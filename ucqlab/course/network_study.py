@@ -5,31 +5,23 @@ told to in full and the rest reduced, and reads back the full cells that have be
 """
 
 import dataclasses
-import json
-import platform
 import re
-import subprocess
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-import ucqlab
 from ucqlab import arguments
 from ucqlab.course.lesson import Lesson
-from ucqlab.parallel import thread_count
 from ucqlab.surrogates.recipes import PRESETS, Recipe
 
 Key: TypeAlias = tuple[str, int]
 Experiment: TypeAlias = Callable[[Recipe, int, int, list[int], Path | None], Mapping[str, Any]]
 """From a recipe, the training samples, the runs, a seed and a checkpoint, to numbers and arrays."""
-
-_FORMAT = 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,20 +49,10 @@ def _selected(full: str, keys: Sequence[Key]) -> list[Key]:
     return sorted(chosen, key=lambda key: (key[1], keys.index(key)))
 
 
-def _hardware() -> str:
-    described = Path("/proc/cpuinfo")
-    names = re.findall(r"model name\s*: (.*)", described.read_text()) if described.exists() else []
-    return f"{names[0] if names else platform.processor()}, {thread_count()} thread(s)"
-
-
-def _commit() -> str:
-    repository = Path(ucqlab.__file__).parents[1]
-    if not (repository / ".git").exists():
-        return f"release {version('ucqlab')}"
-    command = ["git", "describe", "--always", "--dirty"]
-    return subprocess.run(
-        command, cwd=repository, capture_output=True, text=True, check=False
-    ).stdout.strip()
+def _rounded(results: Mapping[str, Any]) -> dict[str, Any]:
+    """To five figures, which keeps a record small."""
+    to_five = np.vectorize(lambda value: float(f"{value:.5g}"))
+    return {name: to_five(value) for name, value in results.items()}
 
 
 def _seconds_per_sample(recipe: Recipe, inputs: int, outputs: int) -> float:
@@ -119,8 +101,7 @@ class Study:
         self.cells: dict[Key, Cell] = {}
         self.recorded: dict[Key, Cell] = {}
         for name, size in self._keys:
-            if (path := lesson.recorded / f"{name}-{size}.json").exists():
-                record = json.loads(path.read_text(encoding="utf-8"))
+            if record := lesson.recall(f"{name}-{size}"):
                 self.recorded[name, size] = Cell(record["results"], record["settings"], True)
 
     def run(
@@ -155,11 +136,13 @@ class Study:
             results = staged(
                 recipe, size, runs, [seed, zlib.crc32(name.encode()), size], checkpoint
             )
-            self.cells[name, size] = cell = Cell(results, settings, is_full)
-            if out and checkpoint:
-                options = f"--seed {seed} -p full={name}-{size} -p precision={precision}"
-                options += f" -p runs={runs}"
-                self._record(Path(out, "recorded", f"{name}-{size}.json"), cell, options, seed)
+            self.cells[name, size] = Cell(results, settings, is_full)
+            if checkpoint:
+                name = f"{name}-{size}"
+                record = {"settings": settings, "results": _rounded(results)}
+                self._lesson.record(
+                    name, record, seed=seed, full=name, precision=precision, runs=runs
+                )
                 checkpoint.unlink(missing_ok=True)
 
     @property
@@ -237,19 +220,3 @@ class Study:
             f"{max(1, seconds / 60):,.0f} min here, less what an earlier run has done.",
             flush=True,
         )
-
-    def _record(self, path: Path, cell: Cell, options: str, seed: int) -> None:
-        def rounded(value: Any) -> Any:
-            return [rounded(each) for each in value] if np.ndim(value) else float(f"{value:.5g}")
-
-        record = {
-            "format": _FORMAT,
-            "command": f"ucqlab reproduce {self._item} --scale thesis {options}",
-            "seed": seed,
-            "commit": _commit(),
-            "hardware": _hardware(),
-            "settings": cell.settings,
-            "results": {name: rounded(value) for name, value in cell.results.items()},
-        }
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(record, separators=(",", ":")) + "\n", encoding="utf-8")
