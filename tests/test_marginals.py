@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import ucqlab as uq
 from ucqlab.marginals import Marginal
@@ -30,3 +30,33 @@ def test_scores_keep_their_probability_in_both_tails(distribution):
 def test_a_bad_spread_is_named(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         uq.lognormal(1, **options)
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [
+        stats.gamma(0.3),
+        stats.beta(2, 5),
+        stats.triang(0.3),
+        stats.laplace(),
+        stats.t(2),
+        stats.uniform(1, 2),
+        stats.poisson(3),
+        stats.gamma([1, 2]),
+    ],
+    ids=lambda distribution: distribution.dist.name,
+)
+def test_the_table_gives_scipys_quantiles_in_any_order(distribution):
+    scores = np.random.default_rng(0).uniform(-8, 8, (500, 2))
+    tail, marginal = stats.norm.sf(abs(scores)), Marginal(distribution)
+    exact = np.where(scores > 0, distribution.isf(tail), distribution.ppf(tail))
+    first = marginal.from_score(scores[:3])
+    np.testing.assert_allclose(marginal.from_score(scores), exact, rtol=1e-9, atol=0)
+    np.testing.assert_allclose(first, exact[:3], rtol=1e-9, atol=0)
+
+
+def test_the_skew_normal_has_its_closed_form_and_scores_come_back():
+    scores, marginal = np.linspace(-9, 9, 1001), Marginal(stats.skewnorm(1))  # F = Φ²
+    exact = special.ndtri_exp(special.log_ndtr(scores) / 2)
+    np.testing.assert_allclose(marginal.from_score(scores), exact, atol=1e-7)
+    np.testing.assert_allclose(marginal.to_score(exact[::100]), scores[::100], atol=1e-6)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from field_covariance import pushed_covariance
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,11 +8,6 @@ import ucqlab as uq
 
 POINTS = uq.Footing().centres
 lengths = st.floats(0.01, 1e6) | st.just(np.inf)
-
-
-def covariance(field):
-    root = field.from_normal(np.eye(field.dimension))
-    return root.T @ root
 
 
 @given(lengths, lengths)
@@ -23,7 +19,7 @@ def test_the_covariance_is_the_kernels_even_when_singular(length_x, length_y):
         (uq.Exponential, np.linalg.norm(gaps, axis=-1)),
     ]:
         field = uq.RandomField(kernel((length_x, length_y)), points)
-        np.testing.assert_allclose(covariance(field), np.exp(-distance), rtol=0, atol=1e-10)
+        np.testing.assert_allclose(pushed_covariance(field), np.exp(-distance), rtol=0, atol=1e-10)
 
 
 def test_a_seed_gives_one_field_whatever_the_count_or_threads():

@@ -5,24 +5,26 @@ from scipy import linalg
 
 from ucqlab.arguments import Floats, Integers
 from ucqlab.fields.generator import EXACT, Generator, UnsuitableError
+from ucqlab.fields.kernels import Kernel
 
+_NO_VARIANCE = EXACT / 10
 NOT_A_CORRELATION = (
     "The matrix has negative eigenvalues, so no field has these correlations. "
     "method='karhunen_loeve' drops those terms and reports the error."
 )
 
 
-def generic_weights(size: int) -> Floats:
+def _tie_breakers(size: int) -> Floats:
     """Fixed, unequal numbers from 0.9 to 1. They settle ties that rounding would otherwise."""
     return np.random.default_rng(0).uniform(0.9, 1, size)
 
 
-def pivoted_cholesky(matrix: Floats, tolerance: float = EXACT / 100) -> tuple[Floats, Integers]:
+def pivoted_cholesky(matrix: Floats, tolerance: float = _NO_VARIANCE) -> tuple[Floats, Integers]:
     """G `(n, rank)` with G Gᵀ = `matrix`, and the `rank` rows at which G is lower triangular.
 
     Each step takes the point with the most variance left, until none has over `tolerance`.
     """
-    weights = generic_weights(len(matrix))
+    weights = _tie_breakers(len(matrix))
     weighted = matrix * weights
     weighted *= weights[:, None]
     if weighted.diagonal().max() <= tolerance:  # LAPACK always takes a first step
@@ -41,6 +43,10 @@ class Matrix(Generator):
     def __init__(self, name: str, root: Floats, error: float, dimension: int | None = None) -> None:
         self.name, self.root, self.error = name, root, error
         self.dimension = dimension or max(1, root.shape[1])
+
+    @property
+    def chunk(self) -> int:
+        return 512
 
     def apply(self, z: Floats) -> Floats:
         return z[:, : self.root.shape[1]] @ self.root.T
@@ -83,3 +89,22 @@ def factorise(matrix: Floats) -> Matrix:
         return Cholesky(matrix)
     except UnsuitableError:
         return rank_revealing(matrix, len(matrix))
+
+
+def low_rank(kernel: Kernel, points: Floats, most: int, tolerance: float = _NO_VARIANCE) -> Matrix:
+    """The pivoted Cholesky factor from only its pivots' columns, if `most` of them are enough.
+
+    The kernel must be a valid one: without the whole matrix, nothing checks that.
+    """
+    weights = _tie_breakers(len(points))
+    left = np.full(len(points), kernel(points[:1]).item())
+    columns = np.empty((most, len(points)))
+    for rank in range(most + 1):
+        if left.max() <= tolerance:
+            return Matrix("pivoted_cholesky", columns[:rank].copy().T, max(0.0, left.max()))
+        if rank < most:
+            pivot = (left * weights).argmax()
+            column = kernel(points[[pivot]], points)[0] - columns[:rank, pivot] @ columns[:rank]
+            columns[rank] = column / np.sqrt(left[pivot])
+            left -= columns[rank] ** 2
+    raise UnsuitableError(f"The correlation matrix has a rank above {most:,}.")

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -30,6 +31,18 @@ def _lengths(name: str, value: ArrayLike) -> Floats:
             "Use math.inf for a field that does not vary along an axis."
         )
     return lengths
+
+
+def _gamma_mixture(shape: float, mode: float, power: int) -> tuple[Floats, Floats]:
+    """Weights and rates s, where (s / mode)^power is a gamma variable of mean 1.
+
+    This is the trapezium rule in ln s, which is exact to rounding.
+    """
+    step = min(0.2, 0.5 / math.sqrt(shape))
+    logs = np.arange(-60, 60, step)
+    density = shape * (math.log(shape) + logs - np.exp(logs)) - special.gammaln(shape)
+    kept = density > -45
+    return step * np.exp(density[kept]), mode * np.exp(power * logs[kept])
 
 
 @dataclass(frozen=True)
@@ -79,6 +92,13 @@ class Kernel(ABC):
         if math.isinf(unit._area()):
             raise ValueError(f"{unit} decays too slowly to have a scale of fluctuation.")
         return replace(unit, length=_per_axis(_lengths("scale", scale) / unit._area()))
+
+    def gaussians(self) -> tuple[Floats, Floats] | None:
+        """Weights w and rates s for which the profile is Σ w exp(-s r²), if there are any.
+
+        Rates under e⁻⁶⁰ and over e⁶⁰ are left out.
+        """
+        return None
 
     def scaling(self, axes: int) -> Floats:
         """The `(axes, axes)` matrix S for which `gap @ S` is in correlation lengths."""
@@ -142,6 +162,9 @@ class Exponential(Kernel):
     def _area(self) -> float:
         return 2.0
 
+    def gaussians(self) -> tuple[Floats, Floats] | None:
+        return _gamma_mixture(0.5, 0.5, -1) if self.metric == "euclidean" else None
+
 
 class SeparableExponential(Exponential):
     """exp(-Σ |Δᵢ| / lengthᵢ) (Green 2018, eq. 4.21)."""
@@ -161,6 +184,9 @@ class SquaredExponential(Kernel):
 
     def _area(self) -> float:
         return math.sqrt(math.pi)
+
+    def gaussians(self) -> tuple[Floats, Floats]:
+        return np.ones(1), np.ones(1)
 
 
 @dataclass(frozen=True)
@@ -192,6 +218,9 @@ class Matern(Kernel):
     def _area(self) -> float:
         return math.sqrt(2 * math.pi / self.nu) * float(special.poch(self.nu, 0.5))
 
+    def gaussians(self) -> tuple[Floats, Floats]:
+        return _gamma_mixture(self.nu, 0.5, -1)
+
 
 @dataclass(frozen=True)
 class RationalQuadratic(Kernel):
@@ -204,7 +233,8 @@ class RationalQuadratic(Kernel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        arguments.positive("alpha", self.alpha)
+        if arguments.positive("alpha", self.alpha) > 1000:
+            raise ValueError("alpha must be at most 1000; use uq.SquaredExponential.")
 
     def profile(self, r: Floats) -> Floats:
         return np.exp(-self.alpha * np.log1p(r * r / self.alpha))
@@ -213,6 +243,9 @@ class RationalQuadratic(Kernel):
         if self.alpha <= 0.5:
             return math.inf
         return math.sqrt(math.pi * self.alpha) * float(special.poch(self.alpha, -0.5))
+
+    def gaussians(self) -> tuple[Floats, Floats]:
+        return _gamma_mixture(self.alpha, 1, 1)
 
 
 class Linear(Kernel):
@@ -232,3 +265,23 @@ class Linear(Kernel):
                 "variances. Make all its lengths but one math.inf, or use uq.Exponential."
             )
         return scaling
+
+
+@dataclass(frozen=True)
+class Reshaped(Kernel):
+    """The axes of another kernel, with a new function of distance that includes any nugget."""
+
+    function: Callable[[Floats], Floats]
+
+    @classmethod
+    def of(cls, kernel: Kernel, function: Callable[[Floats], Floats]) -> Self:
+        """`function` of the distance that `kernel` measures."""
+        reshaped = cls(kernel.length, function, angle=kernel.angle)
+        object.__setattr__(reshaped, "metric", kernel.metric)
+        return reshaped
+
+    def profile(self, r: Floats) -> Floats:
+        return self.function(r)
+
+    def _area(self) -> float:
+        return math.nan

@@ -1,0 +1,75 @@
+"""The covariance of a field's normal scores, before or after any observations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ucqlab import arguments
+from ucqlab.arguments import Floats
+from ucqlab.fields.averages import Averages
+from ucqlab.fields.domain import Domain
+from ucqlab.fields.kernels import Kernel
+from ucqlab.fields.observations import Observations
+
+
+def require_matrix(size: int, copies: float = 3) -> None:
+    """Refuse a field whose whole correlation matrix would not fit in memory."""
+    arguments.require_memory(
+        f"The correlation matrix of {size:,} points",
+        doubles=copies * size**2,
+        fix="Use fewer points, or a uq.Grid, whose nearest(points) finds the cell of each.",
+    )
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """K - B Bᵀ, where K is the prior's covariance and the gain B is that with the innovations."""
+
+    kernel: Kernel
+    domain: Domain
+    averages: Averages | None = None
+    seen: Observations | None = None
+
+    def _gains(self, seen: Observations) -> Iterator[tuple[slice, Floats]]:
+        """The gain, a block of rows at a time."""
+        if self.averages:
+            yield slice(None), seen.whiten(self.averages.cross(seen.points))
+            return
+        step = max(512, 2**17 // len(seen.points))
+        for start in range(0, self.domain.size, step):
+            rows = slice(start, start + step)
+            yield rows, seen.whiten(self.kernel(self.domain.points[rows], seen.points))
+
+    def gain(self, *, as_weights: bool = False) -> Floats:
+        """B `(n, m)` or, `as_weights`, the kriging weights B L⁻¹."""
+        if not self.seen:
+            return np.zeros((self.domain.size, 0))
+        arguments.require_memory(
+            f"Sampling {self.domain.size:,} points given {len(self.seen.points):,} observations",
+            doubles=2.0 * self.domain.size * len(self.seen.points),
+            fix="Use fewer of either. mean(), std() and quantile() work at any size.",
+        )
+        gain = np.empty((self.domain.size, len(self.seen.points)))
+        for rows, block in self._gains(self.seen):
+            gain[rows] = self.seen.whiten(block, transposed=True) if as_weights else block
+        return gain
+
+    def matrix(self) -> Floats:
+        """The whole matrix, `(n, n)`."""
+        require_matrix(self.domain.size)
+        matrix = self.averages.matrix() if self.averages else self.kernel(self.domain.points)
+        if self.seen:
+            gain = self.gain()
+            matrix -= gain @ gain.T
+        return matrix
+
+    def moments(self) -> tuple[Floats, Floats]:
+        """The mean and the variance of the score at each point, `(n,)` each."""
+        mean = np.zeros(self.domain.size)
+        variance = self.averages.matrix().diagonal().copy() if self.averages else mean + 1
+        if self.seen:
+            for rows, gain in self._gains(self.seen):
+                mean[rows] = gain @ self.seen.innovations
+                variance[rows] -= np.einsum("nm,nm->n", gain, gain)
+        return mean, variance.clip(0)
