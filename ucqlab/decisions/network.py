@@ -6,7 +6,7 @@ sums the other variables out one at a time, so the whole joint table is never fo
 
 import graphlib
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import TypeAlias

@@ -1,0 +1,10 @@
+from . import bases as bases
+from .elements import finite_elements as finite_elements
+from .learning import minimise_energy as minimise_energy
+from .learning import refit as refit
+from .network import Network as Network
+from .problems import PROBLEMS as PROBLEMS
+from .problems import Problem as Problem
+from .rules import integration_rule as integration_rule
+from .system import Solution as Solution
+from .system import solve as solve

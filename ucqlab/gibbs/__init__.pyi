@@ -1,0 +1,11 @@
+from . import examples as examples
+from .draws import Draws as Draws
+from .grid import joint_sampling as joint_sampling
+from .importance import importance_sampling as importance_sampling
+from .problem import Problem as Problem
+from .referee import quadrature as quadrature
+from .search import forward as forward
+from .search import likelihood_weighted as likelihood_weighted
+from .search import minimise as minimise
+from .tempered import tempering as tempering
+from .walk import metropolis_hastings as metropolis_hastings
