@@ -1,11 +1,8 @@
-import time
-
-import param
 import pytest
+from endless import Endless, stop_in_every_way
 
-from ucqlab import plots
 from ucqlab.explorers import gallery
-from ucqlab.explorers.base import SlowExplorer, View
+from ucqlab.explorers.base import SlowExplorer
 
 
 @pytest.mark.parametrize(
@@ -43,43 +40,7 @@ def test_the_gallery_lists_every_explorer_and_visitors_share_nothing(explore, vi
     assert visit.errors == visit.outside == []
 
 
-class Endless(SlowExplorer):
-    title = "Endless"
-    clickable = 0
-    slope = param.Integer(1, bounds=(1, 9))
-
-    def counted(self, count, slope):
-        chart = plots.chart(plots.line([0, 1, 2], [0, slope, count]), x="x", y="y")
-        return View([chart], f"slope {slope}, count {count}")
-
-    def view(self):
-        return self.counted(0, self.slope)
-
-    def run(self):
-        slope = self.slope
-        for count in range(1, 3000):
-            time.sleep(0.05)
-            yield self.counted(count, slope)
-
-    def clicked(self, x, y):
-        self.slope = 9
-
-    def code(self):
-        return ""
-
-
 def test_a_slow_explorer_stops_and_never_draws_a_stale_result(serve, visit):
-    page = visit.page
-    page.goto(serve(Endless))
-    for interrupt, afterwards in [
-        (page.get_by_role("button", name="Stop").click, "slope 1, count"),
-        (visit.nudge_slider, "slope 2, count 0"),
-        (page.locator(".bk-Canvas .bk-events").click, "slope 9, count 0"),
-    ]:
-        with visit.expect_redraw():
-            page.get_by_role("button", name="Run").click()
-        interrupt()
-        page.get_by_role("button", name="Run", disabled=False).wait_for()
-        visit.settled_pictures()
-        assert page.get_by_text(afterwards).is_visible()
+    visit.page.goto(serve(Endless))
+    stop_in_every_way(visit)
     assert visit.errors == []

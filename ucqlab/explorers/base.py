@@ -93,10 +93,8 @@ class Explorer(pn.viewable.Viewer):
         is_scale = isinstance(parameter, param.Selector) and all(
             isinstance(value, Real) for value in parameter.objects
         )
-        if is_scale:
-            return pn.widgets.DiscreteSlider.from_param(parameter, width=_CONTROL_WIDTH)
-        options = {name: {"width": _CONTROL_WIDTH}}
-        return pn.Param(self, parameters=[name], widgets=options).widget(name)
+        kind = pn.widgets.DiscreteSlider if is_scale else pn.Param.widget_type(parameter)
+        return kind.from_param(parameter, width=_CONTROL_WIDTH)
 
     def _buttons(self) -> list[Any]:
         return []
@@ -105,18 +103,17 @@ class Explorer(pn.viewable.Viewer):
         self.summary.value = html.escape(words).replace("\n", "<br>")
 
     def _show(self, view: View) -> None:
-        with pn.io.hold():
-            if len(view.charts) != len(self._slots):
-                self._slots = [
-                    _Slot(self.clicked if index == self.clickable else None)
-                    for index in range(len(view.charts))
-                ]
-                self._charts.objects = [slot.pane for slot in self._slots]
-            for slot, chart in zip(self._slots, view.charts, strict=True):
-                slot.show(chart)
-            self._charts.visible = True
-            self._say(view.summary)
-            self._source.value = f"<pre>{html.escape(self.code())}</pre>"
+        if len(view.charts) != len(self._slots):
+            self._slots = [
+                _Slot(self.clicked if index == self.clickable else None)
+                for index in range(len(view.charts))
+            ]
+            self._charts.objects = [slot.pane for slot in self._slots]
+        for slot, chart in zip(self._slots, view.charts, strict=True):
+            slot.show(chart)
+        self._charts.visible = True
+        self._say(view.summary)
+        self._source.value = f"<pre>{html.escape(self.code())}</pre>"
 
     def _refuse(self, error: Exception) -> None:
         self._charts.visible = False  # they belong to other settings
