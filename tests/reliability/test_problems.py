@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import special
 
-from ucqlab.reliability.problems import PROBLEMS
+import ucqlab as uq
+from ucqlab.reliability.problems import PROBLEMS, two_layers, two_layers_exact
 
 
 def by_quadrature(model, points):
@@ -42,3 +43,9 @@ def test_large_problems_have_their_stated_probability(name, shift, spread):
     weight = np.exp(((noise**2 - z**2) / 2 + np.log(spread)).sum(axis=1))
     found = np.mean(weight * (problem.model.evaluate(z) <= 0))
     assert found == pytest.approx(problem.exact, rel=0.08)
+
+
+@pytest.mark.parametrize("threshold", [50, 120])
+def test_the_two_layers_have_their_stated_probability(threshold):
+    margin = uq.Model(lambda z: threshold - two_layers(z), z=uq.StandardNormal(2))
+    assert by_quadrature(margin, 700) == pytest.approx(two_layers_exact(threshold), rel=0.01)

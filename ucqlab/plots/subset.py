@@ -1,9 +1,11 @@
-"""Pictures of one subset simulation: its curve, its levels, its chains and their health."""
+"""Pictures of subset simulation: its curve, levels, chains and families, and repeated runs."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ucqlab.arguments import Floats
 from ucqlab.model import Model
 from ucqlab.plots import exceedance, marks
 from ucqlab.plots.charts import chart
@@ -16,6 +18,11 @@ _MOST_POINTS = 600
 
 def _colour(depth: int) -> str:
     return LEVEL_COLOURS[depth % len(LEVEL_COLOURS)]
+
+
+def sampler_colour(method: str) -> str:
+    """A sampler's colour; the default sampler has that of subset simulation itself."""
+    return "subset simulation" if method == "conditional" else method
 
 
 def exceedance_curve(estimate: SubsetEstimate, *under: Plot, **options: Any) -> Plot:
@@ -97,7 +104,7 @@ def plane(*drawn: Plot, title: str = "", reach: float = 6) -> Plot:
     )
 
 
-def clouds(levels: list[Any]) -> list[Plot]:
+def clouds(levels: list[Floats]) -> list[Plot]:
     """A mark for each level's `(n, d)` samples, thinned, on their first two coordinates."""
     return [
         marks.points(
@@ -133,4 +140,66 @@ def traces(estimate: SubsetEstimate, **options: Any) -> Plot:
         xlim=(0.5, count + 0.5),
         xticks={level: str(level) for level in range(1, count + 1)},
         **(defaults | options),
+    )
+
+
+def families(estimate: SubsetEstimate) -> Plot:
+    """Each first-level sample's share of the passes on each level, as stacked bands."""
+    founders = len(estimate.levels[0].score)
+    counts = np.array(
+        [np.bincount(each.ancestor[each.passed], minlength=founders) for each in estimate.levels]
+    )
+    shares = counts[:, counts[0] > 0] / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    tops, depths = shares.cumsum(axis=1).T, np.arange(1, len(shares) + 1)
+    largest = np.sort(np.argsort(-shares[-1])[:12])
+    bands = [
+        marks.band(
+            depths,
+            tops[family] - shares[:, family],
+            tops[family],
+            colour=LEVEL_COLOURS[1 + place % 6],
+            alpha=0.8,
+        )
+        for place, family in enumerate(largest[shares[-1, largest] > 0])
+    ]
+    return chart(
+        *bands,
+        marks.line(depths, tops, colour="grey", width=0.4),
+        x="Level",
+        y="Share of the samples that pass",
+        title="Families, with the largest survivors coloured",
+        xlim=(1, len(depths)),
+        ylim=(0, 1),
+        xticks={depth: str(depth) for depth in depths.tolist()},
+    )
+
+
+def coverage(ratios: Floats, intervals: Floats, title: str) -> Plot:
+    """Repeated estimates `(n,)` and their intervals `(n, 2)`, all divided by the exact answer."""
+    order = np.argsort(ratios)
+    place, (low, high) = np.arange(1, len(order) + 1), np.maximum(intervals[order].T, 1e-3)
+    misses = (low > 1) | (high < 1)
+    return chart(
+        marks.error_bars(place, np.where(misses, np.nan, low), high, colour="sky"),
+        marks.error_bars(place, np.where(misses, low, np.nan), high, colour="red"),
+        marks.points(place, ratios[order], colour="black", size=2.5),
+        marks.rule(y=1),
+        x="Run",
+        y="Estimate / exact",
+        title=f"{title}: {misses.sum()} of {len(misses)} miss",
+        log="y",
+        ylim=(0.02, 50),
+    )
+
+
+def scatter(runs: pd.DataFrame, exact: float, title: str) -> Plot:
+    """A row of dots for each `method`: its runs' `probability` over the exact answer."""
+    drawn, ticks = [marks.rule(x=1)], {}
+    for place, (method, rows) in enumerate(runs.groupby("method", sort=False)):
+        ratio = np.maximum(rows.probability / exact, 0.011)
+        height = np.linspace(-0.25, 0.25, len(rows)) - place
+        drawn.append(marks.points(ratio, height, colour=sampler_colour(method), size=4))
+        ticks[float(-place)] = method
+    return chart(
+        *drawn, x="Estimate / reference", y=" ", title=title, log="x", xlim=(0.01, 30), yticks=ticks
     )

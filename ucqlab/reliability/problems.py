@@ -97,3 +97,17 @@ PROBLEMS = {
         _standard(_misleading, 2), 3.195788e-5, "A slope that leads away from the likely failure"
     ),
 }
+
+
+def two_layers(z: Floats) -> Floats:
+    """The settlement in mm of sand over clay, from the first two of `(n, d)` normals."""
+    return 30 * np.exp(0.25 * z[:, 0]) + 20 * np.exp(0.35 * z[:, 1])
+
+
+def two_layers_exact(threshold: float) -> float:
+    """P(`two_layers` > threshold): for each z₁, the normal tail in z₂, by quadrature."""
+    first = np.linspace(-9, 9, 4001)
+    left = np.maximum(threshold - 30 * np.exp(0.25 * first), 1e-300)
+    return float(
+        np.trapezoid(stats.norm.pdf(first) * special.ndtr(np.log(20 / left) / 0.35), first)
+    )
