@@ -7,7 +7,7 @@ import numpy as np
 from ucqlab import arguments
 from ucqlab.arguments import Booleans, Floats
 from ucqlab.estimate import Samples
-from ucqlab.model import Model
+from ucqlab.model import Model, describe
 
 Invalid: TypeAlias = Literal["raise", "count_as_failure", "discard"]
 
@@ -52,11 +52,11 @@ class LimitState:
         self.calls = 0
         self.invalid = 0
 
-    def score(self, z: Floats) -> Floats:
+    def score(self, z: Floats, excused: Booleans | bool = False) -> Floats:
         """The scores `(n,)` of `(n, dimension)` normals.
 
         A NaN response raises, scores +∞ when it counts as a failure, or stays NaN for the
-        estimator to discard.
+        estimator to discard. Runs that are `excused`, as too unlikely to matter, do not raise.
         """
         score = self.model.evaluate(z)
         if score.ndim != 1:
@@ -69,17 +69,15 @@ class LimitState:
         missing = np.isnan(score)
         if missing.any():
             self.invalid += int(missing.sum())
-            if self.policy == "raise":
-                raise ValueError(self._nan_message(z[missing.argmax()]))
+            if self.policy == "raise" and (counted := missing & ~np.asarray(excused)).any():
+                raise ValueError(self.nan_message(z[counted.argmax()]))
             if self.policy == "count_as_failure":
                 score[missing] = np.inf
         return score
 
-    def _nan_message(self, z: Floats) -> str:
-        inputs = ", ".join(
-            f"{name}={np.array2string(np.asarray(value)[0], precision=5, threshold=100)}"
-            for name, value in self.model.from_normal(z[None]).items()
-        )
+    def nan_message(self, z: Floats) -> str:
+        """What to tell the user of a NaN at the `(dimension,)` normals."""
+        inputs = describe({name: each[0] for name, each in self.model.from_normal(z[None]).items()})
         return (
             f"The model returned NaN in {self.invalid:,} of {self.calls:,} runs. Mend the model or "
             'its inputs, or pass invalid="count_as_failure" (the safe side) or invalid="discard". '
@@ -96,7 +94,11 @@ class LimitState:
         """What became of the NaN, if there were any."""
         if not self.invalid:
             return ()
-        fate = "were discarded" if self.policy == "discard" else "count as failures"
+        fate = {
+            "discard": "were discarded",
+            "count_as_failure": "count as failures",
+            "raise": "were set aside, since they only probed far out in the tails",
+        }[self.policy]
         return (f"{self.invalid:,} runs returned NaN and {fate}.",)
 
     def require_valid(self, valid: int) -> None:

@@ -3,8 +3,11 @@
 import copy
 import inspect
 import math
-from collections.abc import Callable, Mapping
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -13,6 +16,8 @@ from numpy.typing import ArrayLike
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.marginals import Distribution, Marginal, is_distribution
+
+_SLOW_BATCH = 2.0  # seconds
 
 
 @runtime_checkable
@@ -26,6 +31,22 @@ class Input(Protocol):
     def dimension(self) -> int: ...
 
     def from_normal(self, z: Floats) -> Any: ...
+
+
+class SampleWise(ABC):
+    """A function that splits a batch itself, and so must be told which arguments are constant."""
+
+    @abstractmethod
+    def run(self, batch: Mapping[str, Any], constants: Mapping[str, Any]) -> Floats:
+        """The responses `(n, ...)` to `(n, ...)` arrays by name."""
+
+
+def describe(inputs: Mapping[str, Any]) -> str:
+    """One sample's inputs in words, with long arrays cut short."""
+    return ", ".join(
+        f"{name}={np.array2string(np.asarray(value), threshold=100, separator=', ')}"
+        for name, value in inputs.items()
+    )
 
 
 def draw_normals(samples: int, dimension: int, rng: Seed) -> Floats:
@@ -84,21 +105,22 @@ class Model:
         if not callable(function):
             raise TypeError(f"The first argument of Model must be a function, not {function!r}.")
         self.function = function
+        self._sample_wise = isinstance(function, SampleWise)
         self.constants: dict[str, Any] = {}
-        self._parts: list[tuple[str | None, Input]] = []
+        self.parts: list[tuple[str | None, Input]] = []
         for part in joint:
             if not isinstance(part, Input):
                 raise TypeError(f"Give {part!r} by keyword, under the function's name for it.")
-            self._parts.append((None, part))
+            self.parts.append((None, part))
         for name, value in inputs.items():
             if isinstance(value, Input):
-                self._parts.append((name, value))
+                self.parts.append((name, value))
             elif is_distribution(value):
-                self._parts.append((name, Independent(value, name)))
+                self.parts.append((name, Independent(value, name)))
             else:
                 self.constants[name] = value
-        self.dimension = sum(part.dimension for _, part in self._parts)
-        if not self._parts:
+        self.dimension = sum(part.dimension for _, part in self.parts)
+        if not self.parts:
             raise ValueError("Model needs a random input, such as x=uq.normal(mean=0, std=1).")
         self._maps: tuple[Callable[[Floats], ArrayLike], ...] = ()
         self._check_names(list(inputs), joint)
@@ -131,7 +153,7 @@ class Model:
         normals.flags.writeable = False
         values: dict[str, Any] = {}
         start = 0
-        for name, part in self._parts:
+        for name, part in self.parts:
             drawn = part.from_normal(normals[:, start : start + part.dimension])
             values.update(drawn if name is None else {name: drawn})
             start += part.dimension
@@ -144,24 +166,43 @@ class Model:
     def evaluate(self, z: ArrayLike) -> Floats:
         """The responses `(n, ...)` for `(n, dimension)` standard normals."""
         normals = arguments.batch("z", z, self.dimension)
+        response = _apply(self._run, self.from_normal(normals), len(normals), self._sample_wise)
+        for function in self._maps:
+            response = _apply(partial(_mapped, function), {"y": response}, len(normals))
+        return response
+
+    def _run(self, batch: dict[str, Any]) -> ArrayLike:
+        if isinstance(self.function, SampleWise):
+            return self.function.run(batch, self.constants)
         constants = {
             name: value.copy() if isinstance(value, np.ndarray) else value
             for name, value in self.constants.items()
         }
-        response = _responses(self.function(**self.from_normal(normals), **constants), len(normals))
-        for function in self._maps:
-            response = _responses(function(response), len(normals))
-        return response
+        return self.function(**batch, **constants)
+
+    def batches(self, samples: int) -> Iterator[int]:
+        """The sizes of the batches in which to stream `samples` runs.
+
+        They start small, so that a faulty model stops early, and stop growing once one takes
+        seconds, so that progress shows. `per_sample` shows its own, and has workers to fill.
+        """
+        size, done, largest = 256 if self._sample_wise else 16, 0, batch_size(self.dimension)
+        while done < samples:
+            size, started = min(size, largest, samples - done), time.monotonic()
+            yield size
+            done += size
+            if self._sample_wise or time.monotonic() - started < _SLOW_BATCH:
+                size *= 2
 
     def sample(self, samples: int, rng: Seed = None) -> Floats:
         """The responses `(samples, ...)` to independent draws, made a batch at a time."""
         from ucqlab.progress import progress
 
         samples, rng = arguments.count("samples", samples), arguments.generator(rng)
-        step = batch_size(self.dimension)
+        start = 0
         with progress("Sampling", samples) as bar:
-            for start in range(0, samples, step):
-                part = self.evaluate(draw_normals(min(step, samples - start), self.dimension, rng))
+            for size in self.batches(samples):
+                part = self.evaluate(draw_normals(size, self.dimension, rng))
                 if start == 0:
                     arguments.require_memory(
                         f"Keeping {samples:,} responses",
@@ -169,8 +210,9 @@ class Model:
                         fix="Use fewer samples, or uq.monte_carlo, which streams.",
                     )
                     responses = np.empty((samples, *part.shape[1:]))
-                responses[start : start + step] = part
-                bar.update(len(part))
+                responses[start : start + size] = part
+                start += size
+                bar.update(size)
         return responses
 
     def map(self, function: Callable[[Floats], ArrayLike]) -> "Model":
@@ -182,6 +224,37 @@ class Model:
     def __repr__(self) -> str:
         name = getattr(self.function, "__name__", type(self.function).__name__)
         return f"Model({name}, dimension={self.dimension})"
+
+
+def _mapped(function: Callable[[Floats], ArrayLike], batch: dict[str, Any]) -> ArrayLike:
+    return function(batch["y"])
+
+
+def _apply(
+    function: Callable[[dict[str, Any]], ArrayLike],
+    batch: dict[str, Any],
+    samples: int,
+    trusted: bool = False,
+) -> Floats:
+    """Run a batch, and check that one row a sample comes back.
+
+    If the batch is as long as one of its arrays is wide, a sum along the wrong axis would pass.
+    In two halves it cannot.
+    """
+    if (
+        trusted
+        or samples < 2
+        or all(samples not in getattr(each, "shape", ())[1:] for each in batch.values())
+    ):
+        return _responses(function(batch), samples)
+    return np.concatenate(
+        [
+            _responses(
+                function({name: each[start:stop] for name, each in batch.items()}), stop - start
+            )
+            for start, stop in [(0, samples // 2), (samples // 2, samples)]
+        ]
+    )
 
 
 def _responses(returned: ArrayLike, samples: int) -> Floats:

@@ -61,7 +61,7 @@ def test_an_interrupt_reports_the_count_so_far():
             raise KeyboardInterrupt
         return y
 
-    with pytest.raises(KeyboardInterrupt, match="of 512 runs"):
+    with pytest.raises(KeyboardInterrupt, match="of 496 runs"):
         uq.monte_carlo(IDENTITY.map(impatient), above=0, samples=10**6, rng=0)
 
 

@@ -42,6 +42,7 @@ def comparison(
 ) -> Plot:
     """Each named estimate with its 95% interval. One that found no failure is a bar alone."""
     rows = np.array([(each.probability, *each.interval()) for each in estimates.values()])
+    rows[[np.isnan(each.cov) for each in estimates.values()], 1:] = np.nan  # FORM has no interval
     floor, ceiling = _log_limits([*rows.ravel(), exact or 0])
     drawn = [] if exact is None else [marks.rule(x=exact)]
     for place, (each, (probability, low, high)) in enumerate(
@@ -75,4 +76,34 @@ def convergence(runs: ArrayLike, probability: ArrayLike, limits: ArrayLike, *, c
         title="The estimate and its 95% interval",
         log="xy",
         ylim=(floor, ceiling),
+    )
+
+
+def weight_shares(weights: ArrayLike) -> Plot:
+    """How much of a weighted estimate its heaviest failures carry. Equal weights give a line."""
+    totals = np.append(0, np.cumsum(np.sort(np.ravel(weights))[::-1]))
+    shown = np.unique(np.linspace(0, len(totals) - 1, 400).astype(int))
+    return chart(
+        marks.line([0, 1], [0, 1], "equal weights", colour="grey", dash="dashed"),
+        marks.line(shown / shown[-1], totals[shown] / totals[-1], colour="importance sampling"),
+        x="Share of the failures, heaviest first",
+        y="Share of the estimate",
+        title="How even the weights are",
+        legend="bottom_right",
+    )
+
+
+def amounts(values: Mapping[str, float], quantity: str, title: str = "") -> Plot:
+    """A horizontal bar for each name, the first on top."""
+    return chart(
+        *[
+            marks.band([0, value], -place - 0.3, -place + 0.3, alpha=0.8)
+            for place, value in enumerate(values.values())
+        ],
+        x=quantity,
+        y=" ",
+        title=title,
+        xlim=(0, 1.05 * max(values.values()) or 1),
+        ylim=(0.4 - len(values), 0.6),
+        yticks={-place: name.replace("$", r"\$") for place, name in enumerate(values)},
     )

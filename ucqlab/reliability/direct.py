@@ -141,12 +141,9 @@ def monte_carlo(
 
     tallies = [_Tally(event, model.dimension) for event in events]
     marks = np.unique(np.logspace(1, 12, 111).round().astype(np.intp))
-    largest = batch_size(model.dimension)
     with progress("Monte Carlo", samples) as bar:
         try:
-            while state.calls < samples:
-                # Small batches first, so that a slow model shows progress and a faulty one stops.
-                size = min(largest, samples - state.calls, max(256, state.calls))
+            for size in model.batches(samples):
                 z = rng.standard_normal((size, model.dimension))
                 score = state.score(z)
                 if (missing := np.isnan(score)).any():
