@@ -65,9 +65,11 @@ def _convergence_at(rows: pd.DataFrame, threshold: float, with_legend: bool) -> 
     chains = rows[rows.method != "Monte Carlo"]
     fewest = chains.calls.min()
     for method, each in rows[rows.calls >= fewest / 1.3].groupby("method", sort=False):
-        x = -(each.calls**-0.5)
-        drawn.append(marks.band(x, each.low, each.high, colour=method, alpha=0.18))
-        drawn.append(marks.line(x, each.probability, method if with_legend else "", colour=method))
+        # A chain that has not yet passed its threshold has no estimate.
+        x, drawable = -(each.calls**-0.5), (each.probability > 0) | (method == "Monte Carlo")
+        low, high, middle = (each[name].where(drawable) for name in ("low", "high", "probability"))
+        drawn.append(marks.band(x, low, high, colour=method, alpha=0.18))
+        drawn.append(marks.line(x, middle, method if with_legend else "", colour=method))
     final = final_rows(rows)
     found = final.probability[final.probability > 0]
     top = 3.5 * found.median() if len(found) else final.high.min()

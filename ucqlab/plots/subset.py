@@ -85,7 +85,7 @@ def failure_region(model: Model, *, above: float, reach: float = 6) -> Plot:
     """A mark that shades where a model of two normals exceeds `above`."""
     axis = reach * (2 * (np.arange(200) + 0.5) / 200 - 1)
     grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
-    fails = (model.evaluate(grid) > above).reshape(200, 200)
+    fails = np.where(model.evaluate(grid) > above, 1, np.nan).reshape(200, 200)
     return marks.image(fails, (-reach, reach, -reach, reach), limits=(0, 6), palette="Reds")
 
 
@@ -188,7 +188,8 @@ def coverage(ratios: Floats, intervals: Floats, title: str) -> Plot:
         y="Estimate / exact",
         title=f"{title}: {misses.sum()} of {len(misses)} miss",
         log="y",
-        ylim=(0.02, 50),
+        xlim=(0, len(place) + 1),
+        ylim=(0.005, 50),
     )
 
 

@@ -23,7 +23,8 @@ def conditional_sampling(z: Floats, step: float, rng: np.random.Generator) -> Fl
 
     It needs no acceptance test in any dimension (Papaioannou, Betz, Zwirglmaier and Straub 2015).
     """
-    moved = rng.normal(0, step, z.shape)
+    moved = rng.standard_normal(z.shape)
+    moved *= step
     moved += math.sqrt(1 - step**2) * z
     return moved
 

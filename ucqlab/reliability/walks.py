@@ -118,15 +118,19 @@ class Walker:
         distinct, most_calls = chains, len(states) - chains
         while (room := length - chains * len(visits)) > 0 and spent[-1] < most_calls:
             at = visits[-1][:room].copy()
-            z = states[at]
+            z = states.take(at, axis=0)
             proposed = self.move(z, self.step, rng)
-            moved = np.flatnonzero((proposed != z).any(axis=1))
+            differs = proposed[:, 0] != z[:, 0]  # usually enough, and far quicker
+            moved = (differs if differs.all() else (proposed != z).any(axis=1)).nonzero()[0]
             if len(moved) > (calls_left := most_calls - spent[-1]):
                 at, moved = at[: moved[calls_left]], moved[:calls_left]
-            found = score(proposed[moved]) if len(moved) else np.empty(0)
-            kept = moved[found > limit]
-            at[kept] = np.arange(distinct, distinct := distinct + len(kept))
-            states[at[kept]], scores[at[kept]] = proposed[kept], found[found > limit]
+            if len(moved) < len(proposed):
+                proposed = proposed[moved]
+            found = score(proposed) if len(moved) else np.empty(0)
+            kept = (found > limit).nonzero()[0]
+            new = slice(distinct, distinct := distinct + len(kept))
+            at[moved[kept]], scores[new] = np.arange(new.start, new.stop), found[kept]
+            proposed.take(kept, axis=0, out=states[new], mode="clip")
             self._adapt(len(kept), len(at), len(visits))
             visits.append(at)
             spent.append(spent[-1] + len(moved))
