@@ -19,31 +19,40 @@ class Body:
 
     Args:
         basis: A scikit-fem basis of plane displacements.
-        strain: Its `elements.strain_matrices`.
         unknown: The unknown that moves each degree of freedom, or -1 where it is held. Degrees of
             freedom that share an unknown move together.
         dilation_angle: In degrees, for soil. `None` means metal.
+        b_bar: Give each element one change of area and one pressure.
+
+    Attributes:
+        unknowns: Those of the nodes, followed by the elements' pressure modes.
     """
 
     def __init__(
         self,
         basis: skfem.CellBasis,
-        strain: Floats,
         unknown: Integers,
         poisson_ratio: float,
         dilation_angle: float | None,
+        b_bar: bool = False,
     ) -> None:
-        self.unknowns = int(unknown.max()) + 1
-        self.unknown = np.where(unknown < 0, self.unknowns, unknown)
-        self.element_count, self.points = strain.shape[:2]
+        self.element_count, self.points = basis.dx.shape
         self.chunk = max(1, _POINTS_PER_CHUNK // basis.dx.size)
-        self._basis, self._element_unknowns = basis, self.unknown[basis.element_dofs.T]
+        self._basis, self._nodal = basis, int(unknown.max()) + 1
+        strain, modes = elements.strain_matrices(basis, b_bar=b_bar), b_bar * (self.points - 1)
+        if b_bar:
+            strain = np.concatenate([strain, elements.pressure_modes(basis.dx)], axis=-1)
+        self.unknowns = self._nodal + modes * self.element_count
+        self.unknown = np.where(unknown < 0, self.unknowns, unknown)
+        of_modes = np.arange(self._nodal, self.unknowns).reshape(self.element_count, modes)
+        by_element = np.hstack([self.unknown[basis.element_dofs.T], of_modes])
         shear = 1 / (2 + 2 * poisson_ratio)
         is_metal = dilation_angle is None
         self.elements = elements.Elements(
             strain=_aligned(elements.grouped(strain)),
             weight=elements.grouped(basis.dx),
-            unknown=elements.grouped(self._element_unknowns, self.unknowns).astype(np.uint32),
+            unknown=elements.grouped(by_element, self.unknowns).astype(np.uint32),
+            modes=modes,
             bulk=1 / (2 - 2 * poisson_ratio) if is_metal else shear / (1 - 2 * poisson_ratio),
             shear=shear,
             sin_dilation=math.sin(math.radians(dilation_angle or 0)),
@@ -53,11 +62,16 @@ class Body:
     @cached_property
     def solver(self) -> TangentSolver:
         """Built when a sample first yields."""
-        mesh, table = self._basis.mesh, self.elements
+        mesh = self._basis.mesh
         centres = mesh.p[:, mesh.t].mean(axis=1).T
-        return TangentSolver(
-            table.strain, self._element_unknowns, centres, self.unknowns, table.plane_stress
-        )
+        unknown = np.minimum(self.unknown[self._basis.element_dofs.T], self._nodal)
+        return TangentSolver(self.elements, unknown, centres, self._nodal)
+
+    def widened(self, values: Floats) -> Floats:
+        """Values `(..., unknowns + 1)` from those of the nodes, with zeros for the rest."""
+        wide = np.zeros((*values.shape[:-1], self.unknowns + 1))
+        wide[..., : self._nodal] = values[..., : self._nodal]
+        return wide
 
     def properties(self, modulus: Floats, strength: Floats, sin_friction: Floats) -> Floats:
         """Lay out arrays of `(n, elements, points)`, or 1 in place of any of those, for kernels."""

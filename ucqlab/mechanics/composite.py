@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats
-from ucqlab.mechanics import elements
 from ucqlab.mechanics.body import Body
 from ucqlab.mechanics.loading import Loading
 from ucqlab.mechanics.stepping import Settings
@@ -45,7 +44,7 @@ class Composite:
         unknown = np.full(basis.N, -1)
         unknown[free] = np.arange(len(free))
         unknown[pulled] = len(free)
-        self._body = Body(basis, elements.strain_matrices(basis), unknown, _POISSON_RATIO, None)
+        self._body = Body(basis, unknown, _POISSON_RATIO, None)
 
         # A unit force on the right edge is a unit mean stress, so the load factor is that stress.
         self._load, self._elastic = np.zeros((2, len(free) + 2))

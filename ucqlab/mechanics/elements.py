@@ -34,6 +34,19 @@ def strain_matrices(basis: skfem.CellBasis, *, b_bar: bool = False) -> Floats:
     return strain
 
 
+def pressure_modes(weights: Floats) -> Floats:
+    """`(elements, points, 3, points - 1)` changes of area that average to zero in each element.
+
+    As further unknowns of a B-bar element they make its pressure uniform, which is the mixed method
+    that B-bar comes from (Simo, Taylor and Pister 1985). Elastic or volume-keeping soil leaves them
+    at zero. Soil that dilates more at one point than another would lock without them.
+    """
+    points = weights.shape[1]
+    differences = np.eye(points, points - 1) - np.eye(points, points - 1, -1)
+    area = differences * (np.sqrt(weights.sum(axis=1, keepdims=True)) / weights)[..., None]
+    return np.asarray(area[:, :, None] * np.array([[0.125], [0.125], [0]]))
+
+
 def grouped(values: Any, fill: float = 0) -> Any:
     """`(elements, ...)` values as `(groups, ..., lanes)`, with the last group filled up."""
     padding = [(0, -len(values) % WIDTH)] + [(0, 0)] * (values.ndim - 1)
@@ -54,6 +67,7 @@ class Elements(NamedTuple):
         weight: `(groups, points, lanes)` integration weights.
         unknown: `(groups, k, lanes)` the unknown that moves each degree of freedom. Those that are
             held point one past the last unknown.
+        modes: How many of the k are `pressure_modes`. They come last.
         bulk, shear: The moduli of `materials`, for a Young's modulus of 1.
         plane_stress: Von Mises in plane stress, or else Mohr-Coulomb in plane strain.
     """
@@ -61,6 +75,7 @@ class Elements(NamedTuple):
     strain: Floats
     weight: Floats
     unknown: Any
+    modes: int
     bulk: float
     shear: float
     sin_dilation: float
@@ -68,19 +83,31 @@ class Elements(NamedTuple):
 
 
 @compiled
-def _properties(properties: Floats, sample: int, group: int, point: int) -> Any:
-    """Young's modulus, strength and sin φ, from `(samples, 3, points or 1, groups, lanes)`."""
+def _properties(
+    properties: Floats, weight: Floats, modes: int, sample: int, group: int, point: int
+) -> Any:
+    """Young's modulus for changes of area and of shape, strength and sin φ.
+
+    `properties` is `(samples, 3, points or 1, groups, lanes)`. An element with a uniform pressure
+    resists a change of area with its mean modulus.
+    """
     _, _, points, groups, _ = properties.shape
-    row, apart = (3 * sample * points + min(point, points - 1)) * groups + group, points * groups
-    return (
-        lanes.load(properties, row),
-        lanes.load(properties, row + apart),
-        lanes.load(properties, row + 2 * apart),
-    )
+    first, apart = 3 * sample * points * groups + group, points * groups
+    row = first + min(point, points - 1) * groups
+    modulus = for_area = lanes.load(properties, row)
+    if modes > 0 and points > 1:
+        total = area = lanes.repeat(1e-300)
+        for other in range(points):
+            w = lanes.load(weight, group * points + other)
+            total, area = total + w * lanes.load(properties, first + other * groups), area + w
+        for_area = total / area
+    strength = lanes.load(properties, row + apart)
+    return for_area, modulus, strength, lanes.load(properties, row + 2 * apart)
 
 
 @compiled
-def _gather(unknown: Any, group: int, u: Floats, row: int, moves: Floats) -> None:
+def gather(unknown: Any, group: int, u: Floats, row: int, moves: Floats) -> None:
+    """Fill the lane array `moves` with one group's entries of `u[row]`; zero where held."""
     held = np.uintp(u.shape[1] - 1)
     for dof in range(len(moves)):
         for lane in range(WIDTH):
@@ -114,19 +141,21 @@ def _demand(plane_stress: bool, p: Lanes, r: Lanes, z: Lanes, sin_friction: Lane
 def utilisation(elements: Elements, properties: Floats, u: Floats) -> Floats:
     """Each sample's greatest ratio of demand to strength, if it were elastic: over 1, it yields.
 
-    `u` is `(samples, unknowns + 1)`; the last column is not read.
+    `u` is `(samples, unknowns + 1)`, with or without the modes; the last column is not read.
     """
-    strain, _, unknown, bulk, shear, _, plane_stress = elements
+    strain, weight, unknown, modes, bulk, shear, _, plane_stress = elements
     groups, points, _, k, _ = strain.shape
     moves, out = lanes.empty(k), np.empty(len(u))
     for sample in range(len(u)):
         worst = lanes.repeat(0.0)
         for group in range(groups):
-            _gather(unknown, group, u, sample, moves)
+            gather(unknown, group, u, sample, moves)
             for point in range(points):
-                modulus, strength, sin_friction = _properties(properties, sample, group, point)
+                for_area, modulus, strength, sin_friction = _properties(
+                    properties, weight, modes, sample, group, point
+                )
                 p, half, xy, z = _elastic_stress(
-                    strain, group * points + point, moves, bulk * modulus, shear * modulus
+                    strain, group * points + point, moves, bulk * for_area, shear * modulus
                 )
                 r = lanes.sqrt(half * half + xy * xy)
                 ratio = _demand(plane_stress, p, r, z, sin_friction) / (strength + 1e-100)
@@ -152,21 +181,23 @@ def respond(
     forces are `(len(samples), unknowns + 1)`; the last column has no meaning. A sample keeps the
     share `viscosity` of its trial stress's excess over the yield surface (Duvaut and Lions 1972).
     """
-    strain, weight, unknown, unit_bulk, unit_shear, sin_dilation, plane_stress = elements
+    strain, weight, unknown, modes, unit_bulk, unit_shear, sin_dilation, plane_stress = elements
     groups, points, _, k, _ = strain.shape
     moves, pushes, forces = lanes.empty(k), lanes.empty(k), np.zeros(u.shape)
     for row, sample in enumerate(samples):
         plastic = 1.0 - viscosity[sample]
         softened = min(plastic, 1.0 - _LEAST_STIFFNESS)
         for group in range(groups):
-            _gather(unknown, group, u, row, moves)
+            gather(unknown, group, u, row, moves)
             for dof in range(k):
                 lanes.store(pushes, dof, 0.0)
             for point in range(points):
                 at = group * points + point
                 here = sample * groups * points + at
-                modulus, strength, sin_friction = _properties(properties, sample, group, point)
-                bulk, shear = unit_bulk * modulus, unit_shear * modulus
+                for_area, modulus, strength, sin_friction = _properties(
+                    properties, weight, modes, sample, group, point
+                )
+                bulk, shear = unit_bulk * for_area, unit_shear * modulus
                 p, half, xy, z = _elastic_stress(strain, at, moves, bulk, shear)
                 xx, yy = lanes.load(before, 4 * here), lanes.load(before, 4 * here + 1)
                 p, half = p + 0.5 * (xx + yy), half + 0.5 * (xx - yy)
@@ -243,47 +274,3 @@ def _store_tangent(
     lanes.store(tangent, 9 * here + 6, r_v * sin + mixed)
     lanes.store(tangent, 9 * here + 7, r_v * sin - mixed)
     lanes.store(tangent, 9 * here + 8, r_gamma * sin * sin + turning * cos * cos)
-
-
-@compiled
-def stiffness(
-    strain: Floats, tangent: Floats, sample: int, group: int, work: Floats, out: Floats
-) -> None:
-    """Write one group's element matrices ∫ Bᵀ D B to the lane array `out`, of k² rows.
-
-    `work` is a lane array of 3 × points × k rows. k is even.
-    """
-    groups, points, _, k, _ = strain.shape
-    first = 3 * group * points * k
-    for point in range(points):
-        here = 9 * ((sample * groups + group) * points + point)
-        for row in range(3):
-            at = here + 3 * row
-            a, b, c = (
-                lanes.load(tangent, at),
-                lanes.load(tangent, at + 1),
-                lanes.load(tangent, at + 2),
-            )
-            for dof in range(k):
-                at = first + 3 * point * k + dof
-                value = a * lanes.load(strain, at) + b * lanes.load(strain, at + k)
-                value += c * lanes.load(strain, at + 2 * k)
-                lanes.store(work, (3 * point + row) * k + dof, value)
-    for i in range(0, k, 2):
-        for j in range(0, k, 2):
-            a = b = c = d = lanes.repeat(0.0)
-            for row in range(3 * points):
-                at = row * k
-                left, below = (
-                    lanes.load(strain, first + at + i),
-                    lanes.load(strain, first + at + i + 1),
-                )
-                right, beside = lanes.load(work, at + j), lanes.load(work, at + j + 1)
-                a += left * right
-                b += left * beside
-                c += below * right
-                d += below * beside
-            lanes.store(out, i * k + j, a)
-            lanes.store(out, i * k + j + 1, b)
-            lanes.store(out, (i + 1) * k + j, c)
-            lanes.store(out, (i + 1) * k + j + 1, d)

@@ -66,7 +66,8 @@ class Footing:
         dilation_angle: In degrees. Where the friction angle is smaller that is used, so 90 gives
             associated flow.
         element: "plain" locks: it can carry far more than the soil would. "b-bar" does not, and is
-            the default as soon as the load or the layout is not the thesis's.
+            the default as soon as the load or the layout is not the thesis's. A mesh of triangles
+            gets plain six-node ones, which do not lock.
 
     Attributes:
         centres: `(elements, 2)` element centres, in metres.
@@ -92,13 +93,10 @@ class Footing:
         element: str | None = None,
     ) -> None:
         shaped = both_halves or any(each is not None for each in (depth, extent, refine))
-        if element is None:
-            laid_out = any(
-                each is not None for each in (width, pressure, unit_weight, surcharge, mesh)
-            )
-            element = "b-bar" if shaped or laid_out else "plain"
-        arguments.choice("element", element, ["plain", "b-bar"])
-        self.element = element
+        laid_out = any(each is not None for each in (width, pressure, unit_weight, surcharge, mesh))
+        if element is None and not (shaped or laid_out):
+            element = "plain"
+        arguments.choice("element", element, [None, "plain", "b-bar"])
         self.width = arguments.positive(
             "width", footing_mesh.THESIS_WIDTH if width is None else width
         )
@@ -124,8 +122,9 @@ class Footing:
             dilation_angle=dilation_angle,
             unit_weight=0.0 if unit_weight is None else unit_weight,
             preload=cover * (surcharge or 0),
-            b_bar=element == "b-bar",
+            b_bar=None if element is None else element == "b-bar",
         )
+        self.element = "b-bar" if self._soil.b_bar else "plain"
         self.poisson_ratio, self.dilation_angle = float(poisson_ratio), float(dilation_angle)
         self.points, self.solver = self._soil.points, self._soil.linear
 

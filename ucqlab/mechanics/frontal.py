@@ -48,7 +48,7 @@ class Dissection(NamedTuple):
         """Dissect elements with `(elements, k)` unknowns; a held one has the number `unknowns`."""
         uses = np.bincount(unknown.ravel(), minlength=unknowns + 1)
         uses[unknowns] = 0
-        place = np.round(centres / np.ptp(centres).clip(1e-300), 9)
+        place = np.round(centres / (np.ptp(centres) or 1), 9)
         rank, depth, parent, pivots = np.full(unknowns + 1, -1), [], [], []
         members: list[Integers] = []
         own: list[Integers] = []

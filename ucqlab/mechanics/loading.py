@@ -36,7 +36,7 @@ class Loading:
         self.x, self.stress = np.zeros((n, body.unknowns + 1)), body.stress_array(n)
         self._trial = elements.point_array(*self.stress.shape[:-1])
         self._tangent = elements.point_array(*self.stress.shape[:3], 9)
-        self._workspace = body.solver.workspace()
+        self._workspace = body.solver.workspace(n)
         self._held = self._load = np.zeros(body.unknowns + 1)
         self._progress = np.zeros(n, stepping.PROGRESS)
         self._progress["status"] = stepping.FINISHED

@@ -69,7 +69,8 @@ class SoilSolver:
         dilation_angle: Where the friction angle is smaller, that is used; so 90 means associated flow.
         unit_weight: In N/m³.
         preload: `(dofs,)` nodal forces that act with the self-weight, before the load.
-        b_bar: Use each element's mean change of area, so that it does not lock.
+        b_bar: Give each element one change of area and one pressure. It is the default for bilinear
+            quadrilaterals, which lock without it. Six-node triangles are best without.
 
     Attributes:
         points: `(points, 2)` integration points, element by element.
@@ -86,7 +87,7 @@ class SoilSolver:
         dilation_angle: float = 1.0,
         unit_weight: float = 0.0,
         preload: ArrayLike | None = None,
-        b_bar: bool = True,
+        b_bar: bool | None = None,
     ) -> None:
         if basis.mesh.dim() != 2 or not isinstance(basis.elem, skfem.ElementVector):
             raise ValueError("basis must be of a skfem.ElementVector on a plane mesh.")
@@ -99,6 +100,9 @@ class SoilSolver:
         self._basis, self._fixed = basis, fixed
         self.points: Floats = np.reshape(basis.global_coordinates(), (2, -1)).T
 
+        if b_bar is None:
+            b_bar = isinstance(basis.elem.elem, skfem.ElementQuad1)
+        self.b_bar = b_bar
         strain = elements.strain_matrices(basis, b_bar=b_bar)
         shear = 1 / (2 + 2 * poisson_ratio)
         bulk = shear / (1 - 2 * poisson_ratio)
@@ -110,10 +114,10 @@ class SoilSolver:
         free = self.linear.free
         unknown = np.full(basis.N, -1)
         unknown[free] = np.arange(len(free))
-        self._body = Body(basis, strain, unknown, poisson_ratio, dilation_angle)
+        self._body = Body(basis, unknown, poisson_ratio, dilation_angle, b_bar)
         # The kernels' vectors end in a spare entry.
         self._dofs = np.append(free, free[0])
-        self._forces = np.append(self._load[free], 0)
+        self._forces = self._body.widened(self._load[free])
         if not self._forces.any():
             raise ValueError("load is zero on every degree of freedom that can move.")
         weight = np.zeros(basis.N) if preload is None else _nodal("preload", preload, basis)
@@ -168,6 +172,8 @@ class SoilSolver:
         """One degree of freedom's displacement `(n,)` under the load, and which soils collapsed."""
         n, soils = self._soils(modulus, cohesion, friction_angle)
         moved, collapsed, column = np.empty(n), np.zeros(n, bool), self._body.unknown[dof]
+        if column == self._body.unknowns:
+            raise ValueError(f"dof {dof} is held, so it does not move.")
 
         def work(rows: slice) -> None:
             trial = self._try_elastic(soils, rows)
@@ -190,9 +196,8 @@ class SoilSolver:
         def work(rows: slice) -> None:
             trial = self._try_elastic(soils, rows)
             loading, _ = self._follow(trial, np.flatnonzero(trial.valid), most)
-            factor[rows][trial.valid] = np.where(
-                loading.carried > 0.999 * most, np.inf, loading.carried
-            )
+            stood = ~loading.collapsed & ~np.isnan(loading.carried)
+            factor[rows][trial.valid] = np.where(stood, np.inf, loading.carried)
 
         run_chunks(work, n, self._body.chunk)
         return factor
@@ -266,13 +271,14 @@ class SoilSolver:
         record: Callable[[Loading, Floats], object] | None = None,
     ) -> tuple[Loading, Floats]:
         """Load the chosen soils by steps. Also gives their displacements under self-weight."""
+        widened = self._body.widened
         loading = Loading(self._body, trial.properties[chosen], _SETTINGS)
         if self._weight is not None:
-            weight = np.append(self._weight[self._dofs[:-1]], 0)
-            loading.add(weight, trial.resting[chosen], trial.resting_yield[chosen], most=1.0)
+            weight, resting = widened(self._weight[self._dofs]), widened(trial.resting[chosen])
+            loading.add(weight, resting, trial.resting_yield[chosen], most=1.0)
         resting = loading.x.copy()
         after_step = record and partial(record, loading, resting)
-        loaded, first_yield = trial.loaded[chosen], trial.first_yield[chosen]
+        loaded, first_yield = widened(trial.loaded[chosen]), trial.first_yield[chosen]
         loading.add(self._forces, loaded, first_yield, most=most, record=after_step)
         return loading, resting
 
