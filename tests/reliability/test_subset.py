@@ -38,6 +38,12 @@ def test_it_is_unbiased_and_its_interval_covers(model, event):
     assert covered(estimates, exact) >= 0.88
 
 
+def test_a_plateau_that_few_samples_leave_is_not_biased():
+    model = IDENTITY.map(lambda x: np.minimum(1, 3.5 - x))
+    runs = [uq.subset_simulation(model, below=0, samples_per_level=100, rng=k) for k in range(300)]
+    assert np.mean([run.probability for run in runs]) == pytest.approx(stats.norm.sf(3.5), rel=0.2)
+
+
 def test_an_impossible_failure_gives_only_a_bound():
     estimate = uq.subset_simulation(IDENTITY.map(lambda x: 1 + x**2), below=0, rng=0)
     assert estimate.probability == 0
@@ -231,7 +237,7 @@ def test_the_levels_keep_to_a_budget(model, budget):
     state = LimitState(model, Event(above=8))
     levels = list(subset_levels(state, 1000, 0.1, np.random.default_rng(0), budget=budget))
     estimate = subset_estimate(state, levels)
-    assert budget / 3 <= estimate.calls <= budget
+    assert budget / 2 <= estimate.calls <= budget
     assert estimate.probability == 0
 
 

@@ -16,11 +16,12 @@ import numpy as np
 from ucqlab import arguments
 from ucqlab.arguments import Booleans, Floats, Integers
 from ucqlab.chains import effective_sample_size
-from ucqlab.evaluation import LimitState
+from ucqlab.evaluation import Event, LimitState
 from ucqlab.model import batch_size
 from ucqlab.reliability.walks import Walk, Walker
 
-_MOST_REFILLS = 4
+_PLATEAU_EXITS = 20
+_LARGEST_REFILL = 30
 _SMALLEST_PROBABILITY = 1e-24
 _MOST_LEVELS = 200
 
@@ -127,6 +128,15 @@ def next_limit(score: Floats, fraction: float) -> float | None:
     return float(values[np.abs(np.log(passing / fraction)).argmin()])
 
 
+def _plateau_factor(walk: Walk, event: Event) -> float:
+    """How many times larger a level must be, if most of it is tied and few samples rise above."""
+    middle = np.partition(walk.scores, len(walk.scores) // 2)[len(walk.scores) // 2]
+    if 2 * np.count_nonzero(walk.scores == middle) <= len(walk.scores) or middle > event.limit:
+        return 1
+    exits = np.count_nonzero(walk.scores > middle)
+    return min(_LARGEST_REFILL, _PLATEAU_EXITS / (exits + 0.5))
+
+
 def _independent(
     score: Callable[[Floats], Floats], size: int, dimension: int, rng: np.random.Generator
 ) -> Walk:
@@ -192,17 +202,18 @@ def subset_levels(
             return
         started = time.perf_counter()
         mass = 1.0 if level is None else level.mass * level.fraction
-        # On a plateau nothing points the way, so look again with twice the samples.
-        for _ in range(_MOST_REFILLS + 1):
-            walk, founders = fill(size)
-            found = walk.scores[walk.visits]
-            failures = state.event.occurs(found).sum()
-            if limits is not None:
-                limit: float | None = limits[depth] if depth < len(limits) else None
-                break
-            limit, size = next_limit(found, fraction), 2 * size
-            if limit is not None or failures or state.calls + size > budget:
-                break
+        walk, founders = fill(size)
+        if limits is None:
+            larger = int(min(size * _plateau_factor(walk, state.event), budget - state.calls))
+            if larger > size:
+                # Afresh, and kept whatever it finds: to stop on a lucky draw would bias the share.
+                walk, founders = fill(larger)
+        found = walk.scores[walk.visits]
+        failures = state.event.occurs(found).sum()
+        if limits is None:
+            limit = next_limit(found, fraction)
+        else:
+            limit = limits[depth] if depth < len(limits) else None
         passing = 0 if limit is None else (found > limit).sum()
         is_last = (
             passing <= (failures if limits is None else 0)
