@@ -3,6 +3,7 @@
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ucqlab import arguments
 from ucqlab.arguments import Booleans, Floats
@@ -37,6 +38,21 @@ class Event:
 
     def __str__(self) -> str:
         return f"y {'>' if self.sign > 0 else '≤'} {self.threshold:g}"
+
+
+def events(above: ArrayLike | None, below: ArrayLike | None) -> tuple[list[Event], bool]:
+    """The events for one threshold or a list of them, and whether it was a list."""
+    thresholds = {
+        name: arguments.finite(name, value)
+        for name, value in {"above": above, "below": below}.items()
+        if value is not None
+    }
+    if len(thresholds) != 1:
+        raise TypeError("Give exactly one of above= (y > threshold) and below= (y ≤ threshold).")
+    ((side, values),) = thresholds.items()
+    if values.ndim > 1 or values.size == 0:
+        raise ValueError(f"{side} must be one threshold or a flat list; got shape {values.shape}.")
+    return [Event(**{side: value}) for value in values.ravel()], values.ndim == 1
 
 
 class LimitState:

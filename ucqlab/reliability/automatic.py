@@ -100,11 +100,9 @@ class _Run:
         doubt = self._learn(learner)
         if doubt:
             self.story.append(doubt)
-        if (
-            doubt
-            and self.explored.probability
-            and self._second_size(self.state.left - self.unit) > 30
-        ):
+        # Subset simulation is no refuge if it has already missed most of the probability.
+        is_refuge = self.explored.probability and learner.reach < 2 * self.explored.interval()[1]
+        if doubt and is_refuge and self._second_size(self.state.left - self.unit) > 30:
             return self._split(learner)
         final = self._weigh(learner, self.state.left)
         where = "a mixture fitted to the failures"
@@ -167,9 +165,9 @@ class _Run:
             # Each region takes a few runs for each input to learn.
             unknowns = self.state.model.dimension * regions / (1 - missed)
             too_many = regions >= 3 and unknowns > self.state.budget / 9
-            if (too_many and missed > (0.2 if attempt else 0.35)) or (
-                attempt and worth < 0.01 * unit
-            ):
+            if too_many and missed > (0.2 if attempt else 0.35):
+                break
+            if attempt and not missed and worth < 0.01 * unit:
                 break
         return doubt
 

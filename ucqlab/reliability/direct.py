@@ -14,7 +14,7 @@ import numpy as np
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers, Seed
 from ucqlab.estimate import Estimate, binomial_interval
-from ucqlab.evaluation import Event, Invalid, LimitState
+from ucqlab.evaluation import Event, Invalid, LimitState, events
 from ucqlab.model import Model, batch_size
 from ucqlab.progress import progress
 
@@ -125,21 +125,11 @@ def monte_carlo(
     list of estimates from the same runs. `invalid` says what a NaN response means: "raise",
     "count_as_failure", or "discard", which estimates the probability among the valid runs.
     """
-    thresholds = {
-        name: arguments.finite(name, value)
-        for name, value in {"above": above, "below": below}.items()
-        if value is not None
-    }
-    if len(thresholds) != 1:
-        raise TypeError("Give exactly one of above= (y > threshold) and below= (y ≤ threshold).")
-    ((side, values),) = thresholds.items()
-    if values.ndim > 1 or values.size == 0:
-        raise ValueError(f"{side} must be one threshold or a flat list; got shape {values.shape}.")
-    events = [Event(**{side: value}) for value in values.ravel()]
-    state = LimitState(model, events[0], invalid)
+    failures, is_list = events(above, below)
+    state = LimitState(model, failures[0], invalid)
     samples, rng = arguments.count("samples", samples), arguments.generator(rng)
 
-    tallies = [_Tally(event, model.dimension) for event in events]
+    tallies = [_Tally(event, model.dimension) for event in failures]
     marks = np.unique(np.logspace(1, 12, 111).round().astype(np.intp))
     with progress("Monte Carlo", samples) as bar:
         try:
@@ -158,4 +148,4 @@ def monte_carlo(
                 )
             raise
     estimates = [tally.estimate(state) for tally in tallies]
-    return estimates if values.ndim else estimates[0]
+    return estimates if is_list else estimates[0]
