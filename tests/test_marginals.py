@@ -56,7 +56,14 @@ def test_the_table_gives_scipys_quantiles_in_any_order(distribution):
 
 
 def test_the_skew_normal_has_its_closed_form_and_scores_come_back():
-    scores, marginal = np.linspace(-9, 9, 1001), Marginal(stats.skewnorm(1))  # F = Φ²
+    scores, marginal = np.linspace(-12, 9, 1001), Marginal(stats.skewnorm(1))  # F = Φ²
     exact = special.ndtri_exp(special.log_ndtr(scores) / 2)
-    np.testing.assert_allclose(marginal.from_score(scores), exact, atol=1e-7)
-    np.testing.assert_allclose(marginal.to_score(exact[::100]), scores[::100], atol=1e-6)
+    np.testing.assert_allclose(marginal.from_score(scores), exact, rtol=0, atol=1e-9)
+    np.testing.assert_allclose(marginal.to_score(exact[200::100]), scores[200::100], atol=1e-6)
+
+
+@pytest.mark.parametrize("distribution", [stats.f(4, 7), stats.pearson3(1), stats.exponnorm(2)])
+def test_a_tail_where_scipys_quantiles_are_infinite_keeps_its_probability(distribution):
+    scores = np.array([5, 7, 9, 20])
+    values = Marginal(distribution).from_score(scores)
+    np.testing.assert_allclose(stats.norm.isf(distribution.sf(values)), scores, rtol=0, atol=1e-8)

@@ -47,7 +47,7 @@ def _hermite_coefficients(marginal: Marginal, terms: int = 40) -> Floats:
             current,
             (scores * current - degree**0.5 * previous) / (degree + 1) ** 0.5,
         )
-    return np.asarray(coefficients / np.linalg.norm(coefficients))
+    return np.asarray(np.divide(coefficients, np.linalg.norm(coefficients)))
 
 
 class CorrelationMap:
@@ -85,7 +85,7 @@ def _correlation_matrix(correlation: ArrayLike, size: int) -> Floats:
     if matrix.shape != (size, size) or abs(matrix).max() > 1 + 1e-12:
         raise ValueError(
             f"correlation must be one number or a {size} × {size} matrix, from -1 to 1; "
-            f"got {correlation}."
+            f"got {correlation!r}."
         )
     if not np.allclose(matrix, matrix.T) or not np.allclose(matrix.diagonal(), 1):
         raise ValueError("The correlation matrix must be symmetric, with ones on its diagonal.")

@@ -4,16 +4,14 @@ import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.polynomial import chebyshev
 from scipy import special, stats
 
 from ucqlab import arguments
-from ucqlab.arguments import Floats, Integers
+from ucqlab.arguments import Floats
+from ucqlab.quantiles import QuantileTable, quantiles
 
 Distribution: TypeAlias = Any
 """A frozen `scipy.stats` distribution."""
-
-_IN_CACHE = 2**13
 
 
 def _standard_deviation(mean: float, std: float | None, cov: float | None) -> float:
@@ -47,77 +45,6 @@ def is_distribution(value: object) -> bool:
     return hasattr(value, "ppf") and hasattr(value, "isf")
 
 
-def _quantiles(distribution: Distribution, score: Floats) -> Floats:
-    """F⁻¹(Φ(score)). Φ rounds to 1 beyond a score of 8, so each tail is measured from its end."""
-    tail, upper = special.ndtr(-np.abs(score)), score > 0
-    if np.ndim(distribution.support()[0]):
-        return np.where(upper, distribution.isf(tail), distribution.ppf(tail))
-    values = np.empty(score.shape)
-    values[upper], values[~upper] = distribution.isf(tail[upper]), distribution.ppf(tail[~upper])
-    return values
-
-
-class _QuantileTable:
-    """F⁻¹(Φ(score)) as a polynomial on each short range of scores, fitted when first needed.
-
-    A piece that is not good to 10⁻¹⁰ in the score, as at a kink, is left to SciPy.
-    """
-
-    _PIECES_PER_UNIT, _REACH, _DEGREE = 8, 37, 8
-    _NODES = chebyshev.chebpts2(_DEGREE + 1)
-
-    def __init__(self, distribution: Distribution) -> None:
-        self._distribution, self._support = distribution, distribution.support()
-        pieces = 2 * self._REACH * self._PIECES_PER_UNIT + 1
-        self._powers = np.full((self._DEGREE + 1, pieces), np.nan)
-        self._tried = np.zeros(pieces, dtype=bool)
-        self._tried[[0, -1]] = True  # these catch every score beyond the reach
-
-    def _locate(self, score: Floats) -> tuple[Integers, Floats]:
-        """Each score's piece, and its place in it from -1 to 1."""
-        place = np.clip(score, -self._REACH, self._REACH) * self._PIECES_PER_UNIT
-        centre = np.rint(place)
-        place -= centre
-        place *= 2
-        centre += self._REACH * self._PIECES_PER_UNIT
-        return np.fmax(centre, 0).astype(np.intp), place
-
-    def _fit(self, pieces: Integers) -> None:
-        scores = (pieces + self._NODES[:, None] / 2) / self._PIECES_PER_UNIT - self._REACH
-        values = _quantiles(self._distribution, scores)
-        with np.errstate(invalid="ignore", over="ignore"):
-            middle = values[self._DEGREE // 2]
-            rise = values - middle
-            series = np.linalg.inv(chebyshev.chebvander(self._NODES, self._DEGREE)) @ rise
-            allowed = 1e-9 * (values[-1] - values[0]) + 4 * np.spacing(abs(middle))
-            good = abs(series[-2:]).max(axis=0) <= allowed
-            powers = np.linalg.inv(np.vander(self._NODES)) @ rise
-        powers[-1] = middle
-        self._powers[:, pieces[good]] = powers[:, good]
-        self._tried[pieces] = True
-
-    def _interpolate(self, score: Floats) -> Floats:
-        piece, place = self._locate(score)
-        values = self._powers[0].take(piece)
-        for coefficients in self._powers[1:]:
-            values *= place
-            values += coefficients.take(piece)
-        return np.asarray(np.clip(values, *self._support, out=values))
-
-    def __call__(self, score: Floats) -> Floats:
-        flat, values = score.ravel(), np.empty(score.size)
-        for start in range(0, score.size, _IN_CACHE):
-            values[start : start + _IN_CACHE] = self._interpolate(flat[start : start + _IN_CACHE])
-        if (missing := np.flatnonzero(np.isnan(values))).size:
-            pieces = np.unique(self._locate(flat[missing])[0])
-            if (new := pieces[~self._tried[pieces]]).size:
-                self._fit(new)
-            values[missing] = self._interpolate(flat[missing])
-            if (missing := missing[np.isnan(values[missing])]).size:
-                values[missing] = _quantiles(self._distribution, flat[missing])
-        return values.reshape(score.shape)
-
-
 class Marginal:
     """The increasing map between standard normal scores and values of a distribution.
 
@@ -148,7 +75,7 @@ class Marginal:
             shape = distribution.args[0] if distribution.args else distribution.kwds["s"]
             self.spread = np.asarray(shape, dtype=float)[()]
         elif self.continuous and not self.median.ndim:
-            self._table = _QuantileTable(distribution)
+            self._table = QuantileTable(distribution)
 
     def from_score(self, score: Floats) -> Floats:
         """F⁻¹(Φ(score)), element by element."""
@@ -162,7 +89,7 @@ class Marginal:
         elif self._table:
             values = self._table(np.asarray(score, dtype=float))
         else:
-            values = _quantiles(self.distribution, np.asarray(score, dtype=float))
+            values = quantiles(self.distribution, np.asarray(score, dtype=float))
         return np.asarray(values)
 
     def to_score(self, values: Floats) -> Floats:

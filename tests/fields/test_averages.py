@@ -22,6 +22,7 @@ def exponential_averages(edges, length):
 def test_averages_on_a_line_have_the_exact_covariance_within_the_stated_error(length):
     field = uq.RandomField(uq.Exponential(length), skfem.MeshLine(EDGES), average=True)
     error = abs(pushed_covariance(field) - exponential_averages(EDGES, length)).max()
+    np.testing.assert_allclose(field.std() ** 2, pushed_covariance(field).diagonal())
     assert field.error / 2 < error < 1.2 * field.error < 1.3e-3
 
 

@@ -55,8 +55,8 @@ def test_the_phases_may_be_fields_and_distributions():
     field = uq.Inclusions(GRID, 10, 0.4, matrix=base, inclusion=uq.normal(9, 1))
     z = np.random.default_rng(0).standard_normal((2, field.dimension))
     first, order, second = field.parts(z)
-    np.testing.assert_allclose(first, base.from_normal(z[:, -base.dimension - 1 : -1]))
-    np.testing.assert_allclose(second[:, 3, 4], 9 + z[:, -1])
+    np.testing.assert_allclose(first, base.from_normal(z[:, : base.dimension]))
+    np.testing.assert_allclose(second[:, 3, 4], 9 + z[:, base.dimension])
     np.testing.assert_allclose(field.from_normal(z), np.where(order == 1, second, first))
 
 

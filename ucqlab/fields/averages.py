@@ -74,10 +74,11 @@ class Averages:
         self._share = 1 - kernel.nugget  # a nugget averages to nothing
         self._kernel = replace(kernel, nugget=0.0) if kernel.nugget else kernel
         orders, self.error = _choose_orders(self._kernel, mesh)
-        nodes, shares, owners = [], [], []
+        nodes, shares, owners, self.variances = [], [], [], np.empty(mesh.nelements)
         for order in np.unique(orders):
             elements = np.flatnonzero(orders == order)
             places, weights = element_rule(mesh, order, elements)
+            self.variances[elements] = self._share * _variances(self._kernel, places, weights)
             nodes.append(places.reshape(-1, mesh.dim()))
             shares.append((weights / weights.sum(axis=1, keepdims=True)).ravel())
             owners.append(np.repeat(elements, weights.shape[1]))

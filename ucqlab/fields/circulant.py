@@ -43,9 +43,9 @@ class _Ring:
         """The gaps in cells from a point at `offset` to cells -h ... h, and the weight of each."""
         if self.size > self.span + self.reach + 1 or self.size == 1:
             half = min(math.ceil(self.reach), self.size - 1)
-            return np.arange(-half, half + 1) - offset, np.ones(2 * half + 1)
+            return np.arange(-half, half + 1, dtype=float) - offset, np.ones(2 * half + 1)
         half = min(math.ceil(self.size - self.span), self.size - 1)
-        gaps = np.arange(-half, half + 1) - offset
+        gaps = np.arange(-half, half + 1, dtype=float) - offset
         # In the padding, fade from the gap one way round to the gap the other way.
         fade = np.clip((abs(gaps) - self.span) / (self.size - 2 * self.span), 0, 1)
         return gaps, 1 - fade**3 * (10 - 15 * fade + 6 * fade**2)
@@ -85,7 +85,8 @@ class Circulant(Generator):
             waves = (fft.rfft if real else fft.fft)(waves, axis=axis, overwrite_x=True)
             waves = waves[(slice(None),) * axis + (slice(cells),)]
         field = np.empty((len(z), *self._shape))
-        return np.subtract(waves.real, waves.imag, out=field).reshape(len(z), -1)
+        np.subtract(waves.real, waves.imag, out=field)
+        return field.reshape(len(z), -1)
 
 
 def cells_per_length(kernel: Kernel, grid: Grid) -> Floats:
@@ -95,7 +96,7 @@ def cells_per_length(kernel: Kernel, grid: Grid) -> Floats:
     square = scaling[varies][:, scaling.any(axis=0)]
     if square.shape[0] != square.shape[1]:
         raise UnsuitableError("An infinite length at an angle to the grid cannot be embedded.")
-    widths = np.zeros(len(varies))
+    widths = np.zeros(len(scaling))
     widths[varies] = np.linalg.norm(np.linalg.inv(square), axis=0)
     return widths / grid.spacing
 
@@ -136,22 +137,35 @@ def _tori(span: Floats, reach: Floats, per_length: Floats) -> Iterator[list[_Rin
         previous, lengths = sizes, 1.6 * lengths
 
 
-def _hartley(values: Floats) -> Floats:
-    spectrum = fft.fftn(values)
+def _spectrum(kernel: Kernel, grid: Grid, rings: list[_Ring], place: Floats) -> Floats:
+    """The Hartley transform of the wrapped kernel, centred on `place`."""
+    spectrum = fft.fftn(_wrapped(kernel, grid.spacing, rings, place))
     return np.asarray(spectrum.real - spectrum.imag)
+
+
+def on_torus(kernel: Kernel, grid: Grid, torus: tuple[int, ...]) -> Circulant:
+    """The embedding in a torus of the given shape, exact or not: see its `error`.
+
+    With the torus and the normals fixed, a sample changes smoothly with the kernel.
+    """
+    span, reach = np.subtract(grid.shape, 1), _reach(kernel) * cells_per_length(kernel, grid)
+    if len(torus) != len(span) or (torus <= 2 * span).any():
+        raise ValueError(f"torus must be at least twice the grid's shape, {grid.shape}.")
+    rings = list(map(_Ring, torus, span, reach))
+    return Circulant(_spectrum(kernel, grid, rings, np.zeros(len(rings))), grid.shape)
 
 
 def circulant(kernel: Kernel, grid: Grid, extra: Floats, most: float = LARGEST_TORUS) -> Generator:
     """The field on `grid`, then at the `(m, d)` extra points, from a torus of at `most` cells."""
     per_length = cells_per_length(kernel, grid)
     reach = _reach(kernel) * per_length
-    between = extra[off_grid(kernel, grid, extra)] if len(extra) else extra
+    between = extra[off_grid(kernel, grid, extra)]
     places = np.where(per_length > 0, (between - grid.origin) / grid.spacing - 0.5, 0)
     near, span = _within_reach(places, grid, reach)
     for rings in _tori(span, reach, per_length):
         if math.prod(ring.size for ring in rings) > most:
             break
-        eigenvalues = _hartley(_wrapped(kernel, grid.spacing, rings, np.zeros(len(rings))))
+        eigenvalues = _spectrum(kernel, grid, rings, np.zeros(len(rings)))
         generator = Circulant(eigenvalues, grid.shape)
         if generator.error > EXACT:
             continue
@@ -162,8 +176,7 @@ def circulant(kernel: Kernel, grid: Grid, extra: Floats, most: float = LARGEST_T
         resolved = eigenvalues > max(2e-15 * eigenvalues.max(), 1e-14)  # the rest are rounding
         scale = resolved / np.where(resolved, generator.amplitude * generator.dimension, 1)
         for row in np.flatnonzero(near):
-            spectrum = _hartley(_wrapped(kernel, grid.spacing, rings, places[row]))
-            loadings[row] = (spectrum * scale).ravel()
+            loadings[row] = (_spectrum(kernel, grid, rings, places[row]) * scale).ravel()
         try:
             return Extended(generator, kernel, grid, extra, loadings)
         except UnsuitableError:

@@ -67,7 +67,7 @@ class Covariance:
     def moments(self) -> tuple[Floats, Floats]:
         """The mean and the variance of the score at each point, `(n,)` each."""
         mean = np.zeros(self.domain.size)
-        variance = self.averages.matrix().diagonal().copy() if self.averages else mean + 1
+        variance = self.averages.variances.copy() if self.averages else mean + 1
         if self.seen:
             for rows, gain in self._gains(self.seen):
                 mean[rows] = gain @ self.seen.innovations

@@ -38,6 +38,8 @@ class Generator(ABC):
 
 def off_grid(kernel: Kernel, grid: Grid, points: Floats) -> Booleans:
     """Which of `(m, d)` points are not cell centres."""
+    if not len(points):
+        return np.zeros(0, dtype=bool)
     cells = np.unravel_index(grid.nearest(points), grid.shape)
     centres = np.column_stack([axis[cell] for axis, cell in zip(grid.axes, cells, strict=True)])
     return np.asarray(abs((points - centres) @ kernel.scaling(len(cells))).sum(axis=1) > SAME_POINT)

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from ucqlab import arguments
@@ -106,13 +107,13 @@ class Inclusions(TwoPhase):
         edges = np.array([places[group[[0, -1]], 0] for group in groups])
         self._layout = places[index].T.copy(), index, starts, edges.T.copy()
 
-    def count(self, z: Floats) -> Integers:
+    def count(self, z: ArrayLike) -> Integers:
         """The number of inclusions `(n,)` in each sample, for `(n, dimension)` normals."""
-        return np.searchsorted(self._steps, np.asarray(z)[:, 0])
+        return np.searchsorted(self._steps, self._pattern(z)[:, 0])
 
     def _order(self, normals: Floats) -> Floats:
         axes = self._domain.axes
-        present = np.arange(len(self._steps)) < self.count(normals)[:, None]
+        present = self._steps < normals[:, :1]
         scores = normals[:, 1:].reshape(*present.shape, self._each)[present]
         balls = np.zeros((len(scores), 4))
         balls[:, :axes] = special.ndtr(scores[:, :axes]) * self._size

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from ucqlab import arguments
@@ -51,14 +52,15 @@ class JointedRock(TwoPhase):
         self._places = (self.points - (low + high) / 2).T / unit
         self._levels = ((np.arange(stations) + 0.5) / stations - 0.5) * (high - low)[1] / unit
 
-    def present(self, z: Floats) -> Booleans:
+    def present(self, z: ArrayLike) -> Booleans:
         """Whether there is a joint, `(n, sets, stations)`, for `(n, dimension)` normals."""
-        scores = np.asarray(z)[:, : self._pattern_dimension].reshape(len(z), *self._layout)
+        scores = self._pattern(z).reshape(-1, *self._layout)
         return np.asarray(scores[:, 0] > self._thresholds)
 
     def _order(self, normals: Floats) -> Floats:
         order = np.zeros((len(normals), self._domain.size))
-        present, scores = self.present(normals), normals.reshape(len(normals), *self._layout)[:, 1]
+        being, scores = normals.reshape(-1, *self._layout).swapaxes(0, 1)
+        present = being > self._thresholds
         x, y = self._places
         for number, dip in enumerate(self._dips):
             samples, stations = np.nonzero(present[:, number])

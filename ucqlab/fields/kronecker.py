@@ -70,7 +70,7 @@ def kronecker(kernel: Kernel, grid: Grid, extra: Floats) -> Generator:
             "method='kronecker' needs a SeparableExponential or SquaredExponential kernel, with no "
             "angle or nugget."
         )
-    between = extra[off_grid(kernel, grid, extra)] if len(extra) else extra
+    between = extra[off_grid(kernel, grid, extra)]
     lengths = np.broadcast_to(kernel.length, len(scaling))
     factors, loadings = zip(
         *(

@@ -51,7 +51,8 @@ class LayeredField(Field):
         self._cells = {int(n): np.flatnonzero(self.layer == n) for n in np.unique(self.layer)}
         self._fields = {}
         for number, cells in self._cells.items():
-            model, where = layers[number], self.points[cells]
+            model = layers[number]
+            where: Where = self.points[cells]
             if domain.grid and len(levels) == len(boundaries):
                 where = _slab(domain.grid, self._axis, cells)
             if callable(model) and not is_distribution(model):

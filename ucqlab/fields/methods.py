@@ -11,7 +11,7 @@ from ucqlab.arguments import Floats
 from ucqlab.fields.circulant import circulant
 from ucqlab.fields.covariance import Covariance
 from ucqlab.fields.dense import Cholesky, factorise, low_rank, rank_revealing
-from ucqlab.fields.generator import Generator, UnsuitableError
+from ucqlab.fields.generator import Generator, UnsuitableError, off_grid
 from ucqlab.fields.karhunen_loeve import eigen
 from ucqlab.fields.kernels import RationalQuadratic, SquaredExponential
 from ucqlab.fields.kronecker import kronecker
@@ -55,8 +55,9 @@ def _candidates(covariance: Covariance) -> list[Callable[[], Generator]]:
         found.append(partial(kronecker, kernel, grid, extra))
     if np.count_nonzero(kernel.scaling(extra.shape[1]).any(axis=0)) <= 1:
         found.append(lambda: markov(kernel, _all_points(covariance)))
-    # Each observation costs a transform, so many of them favour the matrix.
-    if size <= min(_SMALL + 10 * len(extra), 10_000):
+    # Each observation between cell centres costs a transform, so many favour the matrix.
+    between = off_grid(kernel, grid, extra).sum() if grid else len(extra)
+    if size <= min(_SMALL + 10 * between, 10_000):
         return found
     if grid:
         modest = max(2**18, 4 * 2 ** len(grid.shape) * size)

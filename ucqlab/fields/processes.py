@@ -54,4 +54,4 @@ class OrnsteinUhlenbeck(Field):
         return self._recursion.dimension
 
     def _values(self, normals: Floats) -> Floats:
-        return self._recursion.apply(normals) + self._centre
+        return np.asarray(self._recursion.apply(normals) + self._centre)

@@ -29,13 +29,15 @@ class TwoPhase(Field):
 
     @abstractmethod
     def _order(self, normals: Floats) -> Floats:
-        """α `(n, points)`, from the first `_pattern_dimension` normals."""
+        """α `(n, points)`, from the last `_pattern_dimension` normals."""
+
+    def _pattern(self, z: ArrayLike) -> Floats:
+        return arguments.batch("z", z, self.dimension)[:, -self._pattern_dimension :]
 
     def parts(self, z: ArrayLike) -> tuple[Floats, Floats, Floats]:
         """f₁, α and f₂, each `(n, *shape)`, for `(n, dimension)` standard normals."""
         normals = arguments.batch("z", z, self.dimension)
-        ends = np.cumsum([self._pattern_dimension, self._phases[0].dimension])
-        pattern, first, second = np.hsplit(normals, ends)
+        first, second, pattern = np.hsplit(normals, np.cumsum([f.dimension for f in self._phases]))
         order = self._order(pattern).reshape(len(normals), *self.shape)
         return self._phases[0].from_normal(first), order, self._phases[1].from_normal(second)
 
