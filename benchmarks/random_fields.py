@@ -1,6 +1,7 @@
 """Random fields against OpenTURNS and GSTools, on one thread: `python benchmarks/random_fields.py`.
 
-The kernel is exp(-r / 0.1) on the unit square. `--full` also runs the peers' slowest cases.
+The kernel is exp(-r / 0.1) on the unit square. `--full` also runs OpenTURNS's conditioned field, which
+takes minutes and several gigabytes.
 """
 
 import os
@@ -86,10 +87,7 @@ def against_peers():
         cases[f"{side}² grid"] = (
             ours(lambda grid=grid: uq.RandomField(KERNEL, grid), samples),
             openturns(lambda side=side: embedded(side), samples),
-            (FULL or side < 1024)
-            and gstools(
-                lambda: gs.SRF(model), lambda f, grid=grid: f.structured(grid.axes, seed=1)
-            ),
+            gstools(lambda: gs.SRF(model), lambda f, grid=grid: f.structured(grid.axes, seed=1)),
         )
     cases["2,000 scattered points"] = (
         ours(lambda: uq.RandomField(KERNEL, POINTS), 1000),

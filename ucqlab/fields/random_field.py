@@ -95,7 +95,7 @@ class RandomField(Field):
             )
         if trend is not None and not callable(trend):
             raise TypeError("trend must be a function from (n, d) points to n values.")
-        if trend and (self._marginal.spread is None or self._marginal.median.ndim):
+        if trend is not None and (self._marginal.spread is None or self._marginal.median.ndim):
             raise ValueError("trend needs one normal or lognormal marginal.")
         self._set_method(method, terms, weights)
 
@@ -108,7 +108,7 @@ class RandomField(Field):
             require_matrix(self._domain.size)
         averages = Averages(kernel, self._domain.mesh) if average else None
         self._covariance = Covariance(kernel, self._domain, averages)
-        self._trend = self._trend_at(self.points) if trend else None
+        self._trend = None if trend is None else self._trend_at(self.points)
         self.generator  # noqa: B018  (a field that cannot be made is refused now)
 
     def _set_method(self, method: str, terms: int | None, weights: ArrayLike | None) -> None:
@@ -127,7 +127,7 @@ class RandomField(Field):
 
     def _trend_at(self, points: Floats) -> Floats:
         """The trend, in normal scores."""
-        if not self.trend:
+        if self.trend is None:
             return np.zeros(len(points))
         trend = per_point("trend(points)", self.trend(points.copy()), len(points))
         return np.asarray(trend / self._marginal.spread)
