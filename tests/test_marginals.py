@@ -67,3 +67,9 @@ def test_a_tail_where_scipys_quantiles_are_infinite_keeps_its_probability(distri
     scores = np.array([5, 7, 9, 20])
     values = Marginal(distribution).from_score(scores)
     np.testing.assert_allclose(stats.norm.isf(distribution.sf(values)), scores, rtol=0, atol=1e-8)
+
+
+def test_a_histogram_of_test_results_is_a_marginal():
+    histogram = stats.rv_histogram(([1, 3], [0, 10, 20]))
+    values = Marginal(histogram).from_score(stats.norm.ppf([0.125, 0.25, 0.625]))
+    np.testing.assert_allclose(values, [5, 10, 15])

@@ -53,6 +53,8 @@ class Marginal:
     """
 
     def __init__(self, distribution: Distribution, name: str = "marginal") -> None:
+        if isinstance(distribution, stats.rv_histogram):  # it has no parameters to give
+            distribution = distribution.freeze()
         if not is_distribution(distribution) or not hasattr(distribution, "dist"):
             raise TypeError(
                 f"{name} must be uq.normal(...), uq.lognormal(...) or a scipy.stats distribution "

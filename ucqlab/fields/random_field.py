@@ -85,8 +85,8 @@ class RandomField(Field):
         if not isinstance(kernel, Kernel):
             raise TypeError(f"kernel must be like uq.Exponential(length=2), not {kernel!r}.")
         self.kernel, self.trend = kernel, trend
-        self.marginal = _STANDARD if marginal is None else marginal
-        self._marginal, self._domain = Marginal(self.marginal), Domain(points)
+        self._marginal = Marginal(_STANDARD if marginal is None else marginal)
+        self.marginal, self._domain = self._marginal.distribution, Domain(points)
         self.shape = self._domain.shape
         kernel.scaling(self._domain.axes)
         if self._marginal.median.shape not in [(), self.shape]:
