@@ -167,7 +167,7 @@ def main():
     ours, theirs = footing.settlement(**soils), np.array([case["settlement"] for case in cases])
     added = theirs / footing.settlement(soils["modulus"]) - 1
     print(
-        f"Yielding adds {added.min():.1%} to {added.max():.1%}; {(added >= 0.05).sum()} soils add 5%."
+        f"Yielding adds up to {added.max():.0%}, and 5% or more in {(added >= 0.05).sum()} soils."
     )
     print(f"ucqlab differs by at most {abs(ours / theirs - 1).max():.2%}.")
 

@@ -55,9 +55,9 @@ class Composite:
     def limit_stress(self, yield_stress: ArrayLike) -> Floats:
         """The mean stresses `(samples,)` at which the square stretches without limit.
 
-        `yield_stress` is `(samples, n, n)`, indexed `[sample, ix, iy]`, or `(samples, n²)`. A sample
-        with a value that is not positive and finite gives NaN. The stretch goes on until doubling
-        it raises the stress by less than 0.1%.
+        `yield_stress` is `(samples, n, n)`, indexed `[sample, ix, iy]`, or `(samples, n²)`. A
+        sample with a value that is not positive and finite gives NaN. The stretch goes on until
+        doubling it raises the stress by less than 0.1%.
         """
         strength = arguments.floats("yield_stress", yield_stress)
         if strength.shape[1:] not in ((self.n, self.n), (self.n**2,)):

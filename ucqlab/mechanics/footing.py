@@ -44,15 +44,17 @@ class Footing:
     """A flexible strip footing on a layer of soil, in plane strain.
 
     `Footing()` is the thesis's: 200 kPa on a width of 10 m, on weightless soil 120 m wide and 30 m
-    deep, of which one half is meshed with 80 plain bilinear quadrilaterals. x runs from the footing's
-    axis and y up from the base. The base is held vertically and both sides horizontally.
+    deep, of which one half is meshed with 80 plain bilinear quadrilaterals. x runs from the
+    footing's axis and y up from the base. The base is held vertically and both sides horizontally.
 
     Soil properties are one number, `(n, 1)` for uniform soils, `(n, elements)` with a value at each
     of `centres`, or `(n, points)` at each of `points`. A soil has no answer, and gives NaN, if
-    anywhere its modulus is not positive, its cohesion negative or its friction angle not in [0°, 90°).
+    anywhere its modulus is not positive, its cohesion is negative, or its friction angle lies
+    outside [0°, 90°).
 
     Args:
-        width: Of the footing, in metres.
+        width: Of the footing, in metres. With this, `depth` or `extent`, the mesh is a graded one
+            of about 200 elements.
         depth, extent: The soil layer's depth and whole width; by default 3 and 12 footing widths.
         pressure: The load on the footing, in Pa.
         unit_weight: The soil's, in N/m³. It acts before the load, and only matters to yielding.
@@ -60,8 +62,9 @@ class Footing:
             below ground, it is the weight of the soil above: unit weight × founding depth.
         refine: Splits each element into `refine` × `refine`.
         both_halves: Mesh the soil on both sides of the axis, so that it need not be symmetric.
-        mesh: Your own scikit-fem mesh of quadrilaterals or triangles, in place of the four above
-            that shape one. Its top needs nodes on the axis and at the footing's edges.
+        mesh: Your own scikit-fem mesh of quadrilaterals or triangles, in place of `depth`,
+            `extent`, `refine` and `both_halves`.
+            Its top needs nodes on the axis and at the footing's edges.
         poisson_ratio: The thesis's tables say 0.2, but its 54.2 mm settlement needs 0.3.
         dilation_angle: In degrees. Where the friction angle is smaller that is used, so 90 gives
             associated flow.
@@ -137,8 +140,9 @@ class Footing:
         """The settlement `(n,)` at the footing's centre, in metres, positive downwards.
 
         With Young's `modulus` alone, in Pa, the soil is elastic. With a `cohesion` in Pa and a
-        `friction_angle` in degrees it is Mohr-Coulomb. Then collapse, a pressure that rises by under
-        0.1% while the mean settlement doubles, gives infinity. A solve that cannot converge gives NaN.
+        `friction_angle` in degrees it is Mohr-Coulomb. Then collapse, a pressure that rises by
+        under 0.1% while the mean settlement doubles, gives infinity. A solve that cannot converge
+        gives NaN.
         """
         if cohesion is None and friction_angle is None:
             return -self._soil.elastic(modulus, dofs=self.centre_dof)[:, 0]

@@ -61,7 +61,7 @@ def _widening(length: float, smallest: float) -> Floats:
 
 def _split(marks: Floats, parts: int) -> Floats:
     gaps = len(marks) - 1
-    return np.interp(np.arange(gaps * parts + 1) / parts, np.arange(gaps + 1), marks)
+    return np.asarray(np.interp(np.arange(gaps * parts + 1) / parts, np.arange(gaps + 1), marks))
 
 
 def model(mesh: skfem.Mesh, width: float) -> tuple[skfem.CellBasis, Integers, Floats, Floats, int]:
@@ -87,7 +87,8 @@ def model(mesh: skfem.Mesh, width: float) -> tuple[skfem.CellBasis, Integers, Fl
         )
 
     def where(axis: int, value: float) -> Integers:
-        return mesh.facets_satisfying(lambda at: np.abs(at[axis] - value) < near, True)
+        facets = mesh.boundary_facets()
+        return np.asarray(facets[(abs(mesh.p[axis, mesh.facets[:, facets]] - value) < near).all(0)])
 
     sides = basis.get_dofs(np.concatenate([where(0, x.min()), where(0, x.max())]))
     fixed = np.concatenate([sides.all("u^1"), basis.get_dofs(where(1, y.min())).all("u^2")])

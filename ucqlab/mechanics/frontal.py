@@ -29,8 +29,8 @@ class Dissection(NamedTuple):
 
     Front f holds the unknowns `unknown[starts[f] : starts[f + 1]]` and eliminates the first
     `pivots[f]`. `in_parent` gives the place of each of the others in the parent's front. Its own
-    elements are `element[element_starts[f] : element_starts[f + 1]]`, and `in_front` gives the place
-    of their degrees of freedom, or -1 for those that are held.
+    elements are `element[element_starts[f] : element_starts[f + 1]]`, and `in_front` gives the
+    place of their degrees of freedom, or -1 for those that are held.
     """
 
     depth: Integers
@@ -49,7 +49,8 @@ class Dissection(NamedTuple):
         uses = np.bincount(unknown.ravel(), minlength=unknowns + 1)
         uses[unknowns] = 0
         place = np.round(centres / (np.ptp(centres) or 1), 9)
-        rank, depth, parent, pivots = np.full(unknowns + 1, -1), [], [], []
+        rank, depth, pivots = np.full(unknowns + 1, -1), [], []
+        parent: list[int] = []
         members: list[Integers] = []
         own: list[Integers] = []
 
@@ -194,7 +195,7 @@ def _clear(fronts: Floats, at: int, sides: int, size: int) -> None:
 def solve(plan: Dissection, workspace: Any, sides: int, local: Floats, x: Floats) -> None:
     """Overwrite the `(LOADS, unknowns)` right-hand sides `x` with the solutions.
 
-    `local` is the `(groups, k², lanes)` element matrices. `sides` is 1 if they are symmetric, else 2.
+    `local` is the `(groups, k², lanes)` element matrices. `sides` is 1 if symmetric, else 2.
     """
     fronts, room, factor = workspace
     depth, parent, pivots, starts, unknown, in_parent, element_starts, element, in_front = plan

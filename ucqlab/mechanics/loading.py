@@ -67,7 +67,7 @@ class Loading:
             first_yield: A λ up to which each sample is elastic.
             record: Called after each step that leaves a sample in equilibrium.
         """
-        self._held, self._load = self._held + self._load, load
+        self._held, self._load, most = self._held + self._load, load, float(most)
         x, progress, status = self.x, self._progress, self._progress["status"]
         live = np.flatnonzero(status == stepping.FINISHED)
         rate = _start(progress, x, load, elastic, first_yield, most, self._settings.growth)

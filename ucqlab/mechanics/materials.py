@@ -119,8 +119,8 @@ def von_mises_demand(p: Lanes, r: Lanes) -> Lanes:
 def von_mises(p: Lanes, r: Lanes, bulk: Lanes, shear: Lanes, strength: Lanes) -> Any:
     """The return to the von Mises ellipse in plane stress, with associated flow.
 
-    p and r shrink by 1 + `bulk` s and 1 + 3 `shear` s. The slip s is the root of strength/demand - 1,
-    which is concave and nearly linear, so that Newton's steps rise to it in a few moves.
+    p and r shrink by 1 + `bulk` s and 1 + 3 `shear` s. The slip s is the root of
+    strength/demand - 1, which is concave and nearly linear, so Newton's steps soon rise to it.
     """
     slip = lanes.repeat(0.0)
     for _ in range(_VON_MISES_ITERATIONS):

@@ -66,7 +66,7 @@ class SoilSolver:
         basis: A scikit-fem basis of plane displacements, with y up.
         fixed: The degrees of freedom that are held at zero.
         load: The `(dofs,)` nodal forces.
-        dilation_angle: Where the friction angle is smaller, that is used; so 90 means associated flow.
+        dilation_angle: A smaller friction angle takes its place, so 90 means associated flow.
         unit_weight: In N/m³.
         preload: `(dofs,)` nodal forces that act with the self-weight, before the load.
         b_bar: Give each element one change of area and one pressure. It is the default for bilinear

@@ -64,7 +64,7 @@ class TangentSolver:
         matrix, fronts, *scratch = workspace
         x = np.empty((len(samples), frontal.LOADS, r.shape[1]))
         x[:, 0], x[:, 1] = r, f
-        common = self._table, *scratch, tangent, samples, self._sides, x
+        common: Any = self._table, *scratch, tangent, samples, self._sides, x
         if self._suits_lanes(len(samples)):
             _solve_in_lanes(self._envelope, self._position, matrix, *common)
         else:
