@@ -90,3 +90,12 @@ class CohesiveInterface:
             _CHUNK,
         )
         return energy
+
+    def response(self, first: ArrayLike, second: ArrayLike, strength: str = "min") -> Floats:
+        """`(n,)` the `energy` for the two fields of `cohesive_properties`, on this or a finer mesh.
+
+        An element takes the mean of the Gc inside it, and the "min" or "mean" of the Tc.
+        """
+        arguments.choice("strength", strength, ("min", "mean"))
+        peaks, toughness = map(self.blocks, cohesive_properties(first, second))
+        return self.energy(getattr(peaks, strength)(axis=2), toughness.mean(axis=2))

@@ -41,6 +41,7 @@ class Study:
     The arguments are those of `multifidelity_probability`.
 
     Attributes:
+        event: The failure that the next runs aim at.
         cheap: The cheap runs.
         fit: The regression; None until there are `fewest` expensive runs.
         z, x, y: The expensive runs' normals, cheap outputs and responses.
@@ -152,8 +153,8 @@ class Study:
                 "mend the model, or use an output that stays finite, such as 1 / settlement."
             )
 
-    def run(self, runs: int = 1) -> None:
-        """Run the expensive model on a batch of inputs. The first batch has at least `fewest`."""
+    def run(self, runs: int = 1) -> MultifidelityFit:
+        """Run the expensive model on a batch, of at least `fewest` at first, and return the fit."""
         runs = arguments.count("runs", runs, most=MOST_PAIRS)
         if self.fit is None:
             runs = max(runs, self.fewest - len(self.y))
@@ -173,6 +174,7 @@ class Study:
             known = len(self.fit.exact)
             self.fit = self.fit.update(self.x[known:], self.y[known:])
         self._review(self.fit)
+        return self.fit
 
     def estimate(self) -> MultifidelityEstimate:
         """The answer so far. Asking for it does not change the runs that follow."""
