@@ -95,7 +95,7 @@ class MultifidelityExplorer(SlowExplorer):
         last, truth = history[-1], float((_direct() > self.threshold).mean())
         low, high = last.interval(0.98)
         summary = (
-            f"{last.calls} expensive runs: P = {last.probability:.2g}, with 1% and 99% quantiles of "
+            f"{last.calls} expensive runs: P = {last.probability:.2g}, with 1% and 99% quantiles "
             f"{low:.2g} and {high:.2g}. Counting {len(_direct()):,} direct runs gives {truth:.2g}."
         )
         xlim = (float(values.min()), float(values.max()))

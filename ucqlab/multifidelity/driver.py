@@ -208,7 +208,7 @@ def multifidelity_probability(
     Args:
         cheap: A `Model` on the same random inputs, a list of them, or the result of `sample_cheap`.
         design: "active" puts each run where it should narrow the answer most. "random" draws
-            them as the slides do.
+            them like any other sample.
         batch: The runs to choose at once, for a model that runs them in parallel.
         cheap_samples, sampling: The `samples` and `sampling` of `MultifidelityFit.exceedance`.
         prior, particles: As for `fit_multifidelity`.

@@ -11,9 +11,9 @@ from ucqlab.course.exercises import answered, close, exercise, require
 
 @exercise
 def moved_threshold(below: float) -> str:
-    """The value of 110 mm / u at u = 88 mm."""
-    require(not close(below, 88 / 110, rel=0.01), "The settlement is underneath: limit / u.")
-    require(close(below, 110 / 88, rel=0.002), "Put u = 88 mm into the output.")
+    """The value of 120 mm / u at u = 96 mm."""
+    require(not close(below, 96 / 120, rel=0.01), "The settlement is underneath: limit / u.")
+    require(close(below, 120 / 96, rel=0.002), "Put u = 96 mm into the output.")
     return "A transform that only rises or only falls keeps every probability as it was."
 
 
