@@ -82,3 +82,20 @@ def test_the_core_loads_no_heavy_library():
         "assert not {'torch', 'matplotlib', 'holoviews', 'panel'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("samples", [2, 3, 40])
+def test_a_sum_along_the_wrong_axis_is_caught_when_its_length_happens_to_fit(samples):
+    z, normals = np.arange(samples**2.0).reshape(samples, -1), uq.StandardNormal(samples)
+    whole = uq.Model(lambda x: x, x=normals)
+    for model in (uq.Model(lambda x: x.sum(axis=0), x=normals), whole.map(lambda y: y[0])):
+        with pytest.raises(ValueError, match="axis=1"):
+            model.evaluate(z)
+    np.testing.assert_array_equal(whole.map(lambda y: y.sum(axis=1)).evaluate(z), z.sum(axis=1))
+
+
+def test_batches_stop_growing_once_they_are_slow(monkeypatch):
+    model = uq.Model(lambda x: x, x=uq.normal(0, 1))
+    assert list(model.batches(200)) == [16, 32, 64, 88]
+    monkeypatch.setattr("ucqlab.model._SLOW_BATCH", 0)
+    assert list(model.batches(50)) == [16, 16, 16, 2]

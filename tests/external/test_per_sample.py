@@ -236,6 +236,7 @@ def test_a_killed_run_resumes_on_other_workers_and_threads(tmp_path):
             cwd=tmp_path / folder,
             env=os.environ | counts,
             capture_output=True,
+            check=False,
         ).stdout.split()
 
     probability, calls, _ = study("whole", workers=2, fatal=0, threads=1)

@@ -65,6 +65,8 @@ class Store:
             try:
                 with connection:
                     self._claim(connection)
+                # A log survives a kill and a power cut without waiting on the disk at each solve.
+                connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             except sqlite3.DatabaseError as error:
                 raise ValueError(f"Cannot use {self.path} as a store: {error}.") from None
             yield connection

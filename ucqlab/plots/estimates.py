@@ -8,6 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from ucqlab.arguments import Floats
+from ucqlab.model import Model
 from ucqlab.plots import export, marks
 from ucqlab.plots.charts import chart, panels
 from ucqlab.plots.style import METHODS, Plot
@@ -106,4 +108,24 @@ def amounts(values: Mapping[str, float], quantity: str, title: str = "") -> Plot
         xlim=(0, 1.05 * max(values.values()) or 1),
         ylim=(0.4 - len(values), 0.6),
         yticks={-place: name.replace("$", r"\$") for place, name in enumerate(values)},
+    )
+
+
+def runs_on_plane(model: Model, z: Floats, title: str = "", reach: float = 7) -> Plot:
+    """Some of the `(n, 2)` runs of a model of two inputs, over the region where y ≤ 0."""
+    axis = (np.arange(160) + 0.5) / 80 * reach - reach
+    grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
+    region = (model.evaluate(grid) <= 0).reshape(len(axis), -1)
+    shown = z[:: 1 + len(z) // 1500]
+    failed, size = model.evaluate(shown) <= 0, 2.5 if len(z) > 400 else 5
+    return chart(
+        marks.image(region, (-reach, reach, -reach, reach), limits=(0, 4), palette="Greys"),
+        marks.points(*shown[~failed].T, colour="blue", size=size, alpha=0.6),
+        marks.points(*shown[failed].T, colour="red", size=size, alpha=0.6),
+        x="z₁",
+        y="z₂",
+        title=title,
+        xlim=(-reach, reach),
+        ylim=(-reach, reach),
+        to_scale=True,
     )

@@ -123,10 +123,11 @@ class _Search:
             move = (alpha @ z + gap) * alpha - z
             move *= min(1, _LONGEST_MOVE / np.linalg.norm(move))
             price = 2 * max(np.linalg.norm(z), np.linalg.norm(z + move))
+            merit, fall = z @ z / 2 + price * abs(gap), z @ move - price * abs(alpha @ move)
             for length in 0.5 ** np.arange(12):
                 trial = z + length * move
                 found = float(self.margin(trial[None], trial=True)[0])
-                if trial @ trial / 2 + price * abs(found) / slope < z @ z / 2 + price * abs(gap):
+                if trial @ trial / 2 + price * abs(found) / slope < merit + length * fall / 10:
                     break
             else:
                 return _End(path, alpha, on_boundary, "no step improves on the last point")
@@ -136,10 +137,10 @@ class _Search:
                 return _End(path, alpha, False, "the boundary is too far away")
         return _End(path, alpha, on_boundary, f"it had not settled in {self.iterations} iterations")
 
-    def crossing(self, rng: np.random.Generator) -> Floats | None:
-        """A point on the boundary, found along random rays without any slope."""
+    def crossing(self, hint: Floats, rng: np.random.Generator) -> Floats | None:
+        """A point on the boundary, found without any slope, along the `hint` or a random ray."""
         rays = rng.standard_normal((self.dimension, _PROBES // 2)).T
-        rays, is_safe = np.vstack([rays, -rays]), self.at_origin >= 0
+        rays, is_safe = np.vstack([hint / 2.5, rays, -rays]), self.at_origin >= 0
 
         def crossed(z: Floats) -> Any:
             margin = self.margin(z, trial=True)
@@ -147,7 +148,7 @@ class _Search:
 
         for far in (1.0, 2.0, 3.0, 4.5, 6.0):
             if (hits := crossed(far * rays)).any():
-                ray, near = rays[hits.argmax()], 0.0
+                ray, near = min(rays[hits], key=np.linalg.norm), 0.0
                 for _ in range(24):
                     middle = (near + far) / 2
                     near, far = (near, middle) if crossed(middle * ray[None])[0] else (middle, far)
@@ -158,7 +159,7 @@ class _Search:
         """Descend; start again from the boundary if that fails; and test for a saddle."""
         rng = np.random.default_rng(0)
         end = self.descend(start)
-        if not end.on_boundary and (crossing := self.crossing(rng)) is not None:
+        if not end.on_boundary and (crossing := self.crossing(end.path[-1], rng)) is not None:
             again = self.descend(crossing)
             end = again if again.on_boundary else again._replace(path=[crossing], on_boundary=True)
         if not end.fault and self.dimension > 1:

@@ -15,10 +15,10 @@ from ucqlab.arguments import Booleans, Floats
 from ucqlab.evaluation import Event, Invalid, LimitState
 from ucqlab.model import Model
 from ucqlab.parallel import threads
+from ucqlab.reliability.guides import Planes, Ridges
 from ucqlab.reliability.mixture import FIRST_BLEND, Mixture, fit_mixture
 from ucqlab.reliability.samplers import conditional_sampling
 from ucqlab.reliability.subset import SubsetEstimate
-from ucqlab.reliability.guides import Planes, Ridges
 from ucqlab.reliability.weighted import effective_count
 
 COVERED = 200.0
@@ -27,7 +27,7 @@ simulation would count it at less cost."""
 _FEW_DIMENSIONS = 8
 _MOST_FITTED = 600
 _MOST_RECORDED = 2**23  # numbers
-_NEGLIGIBLE = 1e-4
+_NEGLIGIBLE = 1e-3
 
 
 class Recorder(LimitState):
