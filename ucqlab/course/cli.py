@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ucqlab import arguments
-from ucqlab.course import manifest
+from ucqlab.course import fit_command, manifest
 
 
 def _as_type_of(default: Any, name: str, text: str) -> Any:
@@ -140,6 +140,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     reproduce.add_argument("--out", type=Path, default=Path("reproduction"), metavar="DIR")
     reproduce.set_defaults(command=_reproduce)
+
+    fit = commands.add_parser("fit", help="fit a random field to soundings")
+    fit_command.add_arguments(fit)
+    fit.set_defaults(command=fit_command.run)
 
     listing = commands.add_parser("list", help="list the chapters, parameters and items")
     listing.set_defaults(command=_list)
