@@ -17,8 +17,8 @@ def site(tmp_path_factory):
 
 
 def test_it_prints_the_packages_fit_of_each_layer(site, capsys, tmp_path):
-    options = ["--value", "QC", "--log", "--section", "--layers", "0", "4", "9", "--compare", "--plot"]
-    assert main(["fit", site, *options, str(tmp_path / "fit.png")]) == 0
+    options = "--value QC --log --section --layers 0 4 9 --compare --plot"
+    assert main(["fit", site, *options.split(), str(tmp_path / "fit.png")]) == 0
     printed = capsys.readouterr().out
     layer = uq.site.select(uq.read_site(site), "qc").section().layer(4, 9)
     assert repr(uq.fit_field(layer.points, layer.values, marginal="lognormal")) in printed

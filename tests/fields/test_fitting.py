@@ -32,7 +32,7 @@ def fit():
 
 
 def scikit_learn(fit, correlation, optimizer=None):
-    kernel = sk.ConstantKernel(fit.std**2) * correlation + sk.WhiteKernel(fit.noise**2)
+    kernel = sk.ConstantKernel(fit.std**2) * correlation + sk.WhiteKernel(fit.noise**2 + 1e-30)
     model = GaussianProcessRegressor(kernel, alpha=0, optimizer=optimizer)
     values = np.log(fit.values) if fit.marginal == "lognormal" else fit.values
     return model.fit(fit.points, values - fit.trend(fit.points))
