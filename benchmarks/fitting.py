@@ -52,6 +52,8 @@ def with_openturns(points, values):
     model.activateNuggetFactor(True)
     basis = ot.ConstantBasisFactory(2).build()
     fitter = ot.GaussianProcessFitter(points, values[:, None], model, basis)
+    # Its default search stops far from the peak.
+    fitter.setOptimizationAlgorithm(ot.TNC())
     fitter.run()
     return fitter.getResult().getCovarianceModel().getScale()
 
@@ -68,13 +70,20 @@ def against_peers():
             with_scikit_learn,
             with_openturns,
         ):
-            fit(points[:20], values[:20])  # imports
+            fit(points[::20], values[::20])  # imports
             lengths, taken = timed(lambda fit=fit, data=(points, values): fit(*data))
-            cells.append((taken, f"{duration(taken)} ({lengths[0]:.3g}, {lengths[1]:.3g})"))
-        ratio = min(cells[1][0], cells[2][0]) / cells[0][0]
-        rows.append([f"{len(points):,}", *(words for _, words in cells), f"{ratio:.1f}×"])
-    print("One fit on one thread, with the lengths found:\n")
-    table(["Readings", "ucqlab", "scikit-learn", "OpenTURNS", "Against the faster"], rows)
+            held = dict(zip(["horizontal", "vertical"], lengths, strict=True))
+            reached = uq.fit_field(points, values, lengths=held).exact_log_likelihood()
+            cells.append((taken, reached))
+        best = max(reached for _, reached in cells)
+        peers = [taken for taken, reached in cells[1:] if reached > best - 0.1]
+        words = [f"{duration(taken)} ({best - reached:.2f})" for taken, reached in cells]
+        rows.append(
+            [f"{len(points):,}", *words, f"{min(peers, default=np.nan) / cells[0][0]:.1f}×"]
+        )
+    print("One fit on one thread, and the log likelihood by which its lengths miss the best:\n")
+    header = ["Readings", "ucqlab", "scikit-learn", "OpenTURNS", "Against the faster within 0.1"]
+    table(header, rows)
 
 
 def whole_site(folder):

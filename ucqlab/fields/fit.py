@@ -14,7 +14,7 @@ from scipy import stats
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.fields import validation, variogram
-from ucqlab.fields.grid import Grid
+from ucqlab.fields.domain import Where
 from ucqlab.fields.likelihood import Exact, Regression, Sample
 from ucqlab.fields.random_field import RandomField
 from ucqlab.fields.surface import JITTER, Parameters, Surface
@@ -70,7 +70,7 @@ class FieldModel:
         shown = self.parameters | {"level": self.trend.level}
         return f"FieldModel({', '.join(f'{name}={value:.4g}' for name, value in shown.items())})"
 
-    def field(self, points: ArrayLike | Grid, *, conditioned: bool = True) -> RandomField:
+    def field(self, points: Where, *, conditioned: bool = True) -> RandomField:
         """The field at other points, with its trend, and conditioned on the readings unless not."""
         lognormal = self.marginal == "lognormal"
         marginal = stats.lognorm(self.std) if lognormal else stats.norm(0, self.std)
@@ -158,6 +158,20 @@ class FieldFit(FieldModel):
             )
             self._intervals[name, level] = (min(low, value), max(high, value))
         return self._intervals[name, level]
+
+    def profile(self, name: str, values: ArrayLike) -> Floats:
+        """The restricted log likelihood below its peak, with one parameter held at each value.
+
+        The others take their best values. A 95% interval is where this is above -1.92.
+        """
+        arguments.choice("name", name, self.parameters)
+        least, peak = self._restricted_peak
+        latest, drops = peak, []
+        for value in arguments.finite("values", values).ravel():
+            surface = self._restricted.holding({name: arguments.positive("Each value", value)})
+            deviance, latest = surface.nearby_peak(peak, latest)
+            drops.append(min(least - deviance, 0) / 2)
+        return np.array(drops)
 
     def _trend_rows(self, level: float) -> dict[str, tuple[float, float, float]]:
         """The trend's terms, with Student's t on as many readings as are independent."""

@@ -5,7 +5,7 @@ gives both, exactly here and by Vecchia's approximation in `vecchia`.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -87,9 +87,12 @@ class Regression:
     @classmethod
     def of(cls, whiten: Whitener, kernel: Kernel, nugget: float) -> "Regression":
         log_determinant, whitened = whiten(kernel, nugget)
-        fit = cls(len(whitened), log_determinant, np.eye(whitened.shape[1]))
-        return (
-            fit if math.isnan(log_determinant) else replace(fit, root=np.linalg.qr(whitened, "r"))
+        if math.isnan(log_determinant):
+            return cls(len(whitened), log_determinant, np.eye(whitened.shape[1]))
+        return cls(
+            len(whitened),
+            log_determinant,
+            np.triu(linalg.lapack.dgeqrf(whitened)[0][: whitened.shape[1]]),
         )
 
     def freedom(self, restricted: bool) -> int:
@@ -97,7 +100,7 @@ class Regression:
 
     def coefficients(self, error: Floats | float = 0.0) -> Floats:
         """The best β; an `error` of σ times standard normals makes it a draw."""
-        return np.linalg.solve(self.root[:-1, :-1], self.root[:-1, -1] + error)
+        return np.asarray(linalg.solve_triangular(self.root[:-1, :-1], self.root[:-1, -1] + error))
 
     def best_std(self, restricted: bool) -> float:
         return abs(float(self.root[-1, -1])) / math.sqrt(self.freedom(restricted))

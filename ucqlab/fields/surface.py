@@ -116,7 +116,7 @@ class Surface:
         """The best point on a coarse line along each of these coordinates in turn."""
         for index in indices:
             trials = np.tile(x, (15, 1))
-            trials[1:, index] = np.linspace(*self._bounds[index], 14)
+            trials[1:, index] = np.linspace(self._bounds[index, 0], self._bounds[index, 1], 14)
             x = min(trials, key=self._deviance)
         return x
 
@@ -203,7 +203,7 @@ class Surface:
             return float(prior - self._deviance(x) / 2)
 
         x, widths, warm_up = self._coordinates(start), np.ptp(self._bounds, axis=1), 15
-        chain = []
+        chain: list[Floats] = []
         for sweep in range(warm_up + count):
             if sweep == warm_up:
                 widths = np.minimum(widths, 8 * np.std(chain, axis=0))

@@ -1,3 +1,7 @@
+from .design import Design as Design
+from .design import value_of_information as value_of_information
+from .foundation import Foundation as Foundation
+from .ground import fit_ground as fit_ground
 from .layers import find_layers as find_layers
 from .reader import read_site as read_site
 from .selection import Readings as Readings
