@@ -1,3 +1,4 @@
+from . import synthetic as synthetic
 from .design import Design as Design
 from .design import value_of_information as value_of_information
 from .foundation import Foundation as Foundation

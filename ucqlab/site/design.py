@@ -24,7 +24,7 @@ class Design:
         failure_cost: The cost of a failure.
     """
 
-    load: float = 200e3
+    load: float = 150e3
     limit: float = 0.05
     scatter: float = 0.3
     width_cost: float = 5000.0

@@ -140,7 +140,7 @@ class Foundation:
 
 
 class Mixture:
-    """A `Model` input that is one of several equally likely fields; its first normal picks which."""
+    """A `Model` input: one of several equally likely fields, picked by its first normal."""
 
     def __init__(self, fields: Sequence[LayeredField]) -> None:
         self._fields = fields
