@@ -46,6 +46,7 @@ def scikit_learn(fit, correlation, optimizer=None):
         (uq.SquaredExponential, lambda length: sk.RBF(length / 2**0.5)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The optimal value found")
 def test_the_likelihood_is_scikit_learns_and_it_finds_no_better(kernel, theirs):
     fit = uq.fit_field(POINTS, VALUES, kernel, trend="vertical")
     correlation = theirs(np.array(fit.kernel.length))
@@ -88,6 +89,7 @@ def test_an_interval_ends_where_the_profile_has_risen_by_chi_squared(fit, index,
 
     rises = np.array([least(end) for end in fit.interval(name, 0.8)]) - least()
     np.testing.assert_allclose(rises, stats.chi2(1).ppf(0.8), atol=0.06)
+    np.testing.assert_allclose(fit.profile(name, fit.interval(name, 0.8)), -rises / 2, atol=0.01)
 
 
 def test_intervals_cover_the_truth_at_their_rate():

@@ -56,8 +56,8 @@ class DesignExplorer(Explorer):
         value, error = site.value_of_information(costs, under)
         summary = (
             f"{'' if self._worlds else 'Synthetic site. '}The cheapest width is "
-            f"{worlds.widths[best]:g} m, which fails with probability {chances[best]:.2g}. One more "
-            f"sounding under it is worth £{max(value, 0):,.0f} ± {2 * error:,.0f}."
+            f"{worlds.widths[best]:g} m, with a failure probability of {chances[best]:.2g}. A "
+            f"new sounding under it is worth £{max(value, 0):,.0f} ± {2 * error:,.0f}."
         )
         if chances.min() > 0.5:
             summary += " No width is likely to work: this needs another kind of foundation."

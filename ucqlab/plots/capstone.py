@@ -16,14 +16,12 @@ _WIDTH = "Footing width B (m)"
 
 def chances(widths: Floats, curves: Mapping[str, Floats]) -> Plot:
     """Each named failure probability against width; the last is drawn in black."""
-    colours = ["sky", "green", "orange", "purple"][: len(curves) - 1] + ["black"]
+    colours = [*("sky", "green", "orange", "purple")[: len(curves) - 1], "black"]
     drawn = [
         marks.line(widths, np.maximum(p, 1e-9), name, colour=colour)
         for (name, p), colour in zip(curves.items(), colours, strict=True)
     ]
-    return chart(
-        *drawn, x=_WIDTH, y="Failure probability", log="y", ylim=(1e-5, 1.5), legend="bottom_left"
-    )
+    return chart(*drawn, x=_WIDTH, y="Failure probability", log="y", ylim=(1e-5, 1.5))
 
 
 def costs(worlds: Worlds, design: Design) -> Plot:

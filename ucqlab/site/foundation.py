@@ -15,9 +15,11 @@ from ucqlab.arguments import Floats, Seed
 from ucqlab.fields.layered import LayeredField
 from ucqlab.mechanics import footing_mesh
 from ucqlab.mechanics.footing import Footing
+from ucqlab.site.columns import same_unit
 from ucqlab.site.ground import Ground
 
-WIDTHS = (1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0)
+WIDTHS = (1.5, 2.0, 2.5, 3.0, 3.5, 4.0, 5.0, 6.0)
+_HARDEST = 150  # MPa, beyond what a cone can measure
 _GROWTH = 1.5  # of the columns, away from the footing
 
 
@@ -43,7 +45,7 @@ class Foundation:
 
     Args:
         ground: Fitted to cone resistance in MPa, over distance and depth in metres. Its last
-            limit is taken as a rigid base.
+            limit is taken as a smooth, rigid base.
         position: The distance of the footing's axis along the section.
         factors: Young's modulus over cone resistance: one number, or one for each layer.
         widths: Those to compare.
@@ -68,12 +70,11 @@ class Foundation:
         if len(by_layer) not in (1, len(ground.layers)) or by_layer.min() <= 0:
             raise ValueError(
                 f"factors must be above zero: one number, or one for each of the "
-                f"{len(ground.layers)} layers; got {factors}."
+                f"{len(ground.layers)} layers; got {by_layer}."
             )
         if not 0 < len(self.widths) <= 50 or self.widths[0] <= 0:
-            raise ValueError(f"widths must be from 1 to 50 numbers above zero; got {widths}.")
-        if ground.layers[0].points.shape[1] != 2 or ground.limits[-1] <= max(ground.limits[0], 0):
-            raise ValueError("The ground must be fitted over distance and depth: cut a section.")
+            raise ValueError(f"widths must be from 1 to 50 numbers above zero; got {self.widths}.")
+        _require_cone_section(ground)
         refine = arguments.count("refine", refine, most=8)
 
         self.depth = ground.limits[-1]
@@ -114,7 +115,8 @@ class Foundation:
         moduli = 1e6 * self.factors * arguments.batch("cone", cone, len(self.points))
         point_load = np.zeros(len(self._footing.load))
         point_load[self._footing.centre_dof] = -1
-        return self._footing.solver.solve(moduli, point_load, dofs=self._surface) @ self._loads.T
+        moved: Floats = self._footing.solver.solve(moduli, point_load, dofs=self._surface)
+        return np.asarray(moved @ self._loads.T)
 
     def simulate(self, grounds: Sequence[Ground], samples: int, rng: Seed = None) -> Worlds:
         """Draw `samples` worlds, in equal shares from the `grounds`, and solve each."""
@@ -154,6 +156,25 @@ class Mixture:
             field, rows = self._fields[index], picked == index
             values[rows] = field.from_normal(normals[rows, 1 : 1 + field.dimension])
         return values
+
+
+def _require_cone_section(ground: Ground) -> None:
+    readings, base = ground.readings, ground.limits[-1]
+    if len(readings.coords) != 2 or readings.coords[1] == "elevation":
+        raise ValueError(
+            f"The ground must be fitted over distance and depth, not {readings.coords}: "
+            "cut a section."
+        )
+    if not 0 < base <= 200 or not same_unit(readings.length_unit, "m"):
+        raise ValueError(
+            "Depths must be in metres, positive downwards, and the last limit at most 200; it is "
+            f"{base:g} {readings.length_unit}."
+        )
+    if np.median(readings.values) > _HARDEST or not same_unit(readings.unit, "MPa"):
+        raise ValueError(
+            "Cone resistance must be in MPa, and the median reading is "
+            f"{np.median(readings.values):g} {readings.unit}. Convert it."
+        )
 
 
 def _split(nodes: Floats, parts: int) -> Floats:

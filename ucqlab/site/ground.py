@@ -20,6 +20,7 @@ from ucqlab.site.selection import Readings
 class Ground:
     """One model in `layers` between each pair of increasing `limits`. Layers are independent."""
 
+    readings: Readings
     limits: tuple[float, ...]
     layers: tuple[FieldModel, ...]
 
@@ -57,4 +58,4 @@ def fit_ground(readings: Readings, limits: Sequence[float], **options: Any) -> G
             fits.append(fit_field(layer.points, layer.values, **settings))
         except ValueError as error:
             raise ValueError(f"In the layer from {low:g} to {high:g}: {error}") from None
-    return Ground(levels, tuple(fits))
+    return Ground(readings, levels, tuple(fits))

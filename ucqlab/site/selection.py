@@ -23,6 +23,7 @@ class Readings:
         soundings: `(n,)` names of the tests that they come from.
         coords: The name of each coordinate.
         dropped: How many of the table's rows had no value or no position.
+        unit, length_unit: Those of the values and the coordinates; "" if the files do not say.
     """
 
     points: Floats
@@ -30,6 +31,8 @@ class Readings:
     soundings: NDArray[np.str_]
     coords: tuple[str, ...]
     dropped: int = 0
+    unit: str = ""
+    length_unit: str = ""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -98,7 +101,7 @@ class Readings:
                 f"No sounding is within {within:g} of the section; the nearest is "
                 f"{offsets.min():.4g} away."
             )
-        distance = np.round((plan - start) @ along, 6)
+        distance = np.round((plan - start) @ along, 6) + 0.0  # not -0.0
         points = np.column_stack([distance, self.points[:, 2]])
         return replace(self, points=points, coords=("distance", self.coords[2])).where(keep)
 
@@ -168,4 +171,9 @@ def select(
         next((role for role in ("depth", "elevation") if columns.find(role, [axis])), axis)
         for axis in axes
     )
-    return Readings(points, values, soundings, names, int((~keep).sum())).where(keep)
+    units = table.attrs.get("units", {})
+    lengths = [units[axis] for axis in axes if axis in units] or [""]
+    if not all(columns.same_unit(unit, lengths[0]) for unit in lengths):
+        raise ValueError(f"The coordinates are in {', '.join(lengths)}. Convert them to one unit.")
+    dropped, unit = int((~keep).sum()), units.get(measured, "")
+    return Readings(points, values, soundings, names, dropped, unit, lengths[0]).where(keep)

@@ -12,7 +12,7 @@ from ucqlab.course.exercises import close, exercise, require
 
 @exercise
 def correlation_between_soundings(correlation: float) -> str:
-    """The correlation 100 m apart, for an exponential kernel with a scale of fluctuation of 30 m."""
+    """The exponential correlation 100 m apart, for a scale of fluctuation of 30 m."""
     require(
         not close(correlation, np.exp(-100 / 30), rel=0.05),
         "30 m is the scale of fluctuation. For this kernel the length θ is half of that.",
