@@ -245,7 +245,9 @@ class FieldFit(FieldModel):
         """
         count, rng = arguments.count("count", count, most=10**6), arguments.generator(rng)
         drawn = self._restricted.draws(self.parameters, count, rng)
-        errors = rng.standard_normal((count, 1 + len(self._problem.sloping)))
+        # The trend moves an answer most, so its errors are spread evenly, as a Latin hypercube.
+        cube = stats.qmc.LatinHypercube(1 + len(self._problem.sloping), rng=rng)
+        errors = stats.norm.ppf(cube.random(count))
         return [FieldModel(self._problem, *each) for each in zip(drawn, errors, strict=True)]
 
     def _semivariance(self, length: float, lag: Floats) -> Floats:

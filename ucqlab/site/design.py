@@ -74,4 +74,6 @@ def value_of_information(costs: Floats, signal: Floats, bins: int = 20) -> tuple
     np.add.at(totals, (half, group), costs)
     informed = totals.argmin(axis=2)[1 - half, group]
     savings = costs[:, costs.mean(axis=0).argmin()] - costs[worlds, informed]
-    return float(savings.mean()), float(savings.std() / math.sqrt(len(savings)))
+    # Neighbouring worlds share their parameters, so the error comes from the means of long runs.
+    means = [run.mean() for run in np.array_split(savings, 10)]
+    return float(savings.mean()), float(np.std(means, ddof=1) / math.sqrt(len(means)))
