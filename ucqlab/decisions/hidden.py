@@ -50,7 +50,7 @@ class HiddenMarkovModel:
                 "where there was none."
             )
         table = np.vstack([_log(self.sensor.T), np.zeros(len(self.initial))])
-        return table[np.where(missing, kinds, readings).astype(int)]
+        return np.asarray(table[np.where(missing, kinds, readings).astype(int)])
 
     def _forward(self, likelihoods: Floats, combine: np.ufunc = np.logaddexp) -> Floats:
         """ln P(x_t, e₁…e_t); with `np.maximum`, that of the best single history to each x_t."""

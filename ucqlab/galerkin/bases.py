@@ -40,7 +40,7 @@ def polynomials(size: int) -> Basis:
 
     def basis(x: Floats) -> tuple[Floats, Floats]:
         terms = legendre.legvander(2 * _column(x)[:, 0] - 1, size - 1)
-        return terms @ series, (terms[:, : len(slopes)] @ slopes)[None]
+        return terms @ series, np.array([terms[:, : len(slopes)] @ slopes], dtype=float)
 
     return basis
 

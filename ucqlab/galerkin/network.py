@@ -3,7 +3,7 @@
 import copy
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -14,7 +14,11 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.galerkin.bases import MOST_FUNCTIONS
 
-_ACTIVATIONS = {"elu": torch.nn.functional.elu, "tanh": torch.tanh, "sin": torch.sin}
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "elu": torch.nn.functional.elu,
+    "tanh": torch.tanh,
+    "sin": torch.sin,
+}
 THESIS_LAYERS = (("elu", 50), ("elu", 50), ("tanh", 50))
 
 

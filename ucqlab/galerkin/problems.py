@@ -57,7 +57,7 @@ class Problem:
             raise ValueError("This problem has no exact solution to compare with; give exact=.")
         side = arguments.count("points", points, least=2, most=round(1e6 ** (1 / self.dimension)))
         where = lattice(np.linspace(0, 1, side), self.dimension)
-        return float(np.mean((solution(where) - self.at("exact", where)) ** 2))
+        return float(np.mean(np.subtract(solution(where), self.at("exact", where)) ** 2))
 
 
 def _layered_rod(x: Floats) -> Any:

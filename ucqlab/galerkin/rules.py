@@ -1,5 +1,6 @@
 """Rules that turn an integral over the unit interval or square into a weighted sum."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -10,6 +11,7 @@ from ucqlab.arguments import Floats, Seed
 from ucqlab.galerkin.problems import lattice
 
 Kind: TypeAlias = Literal["Monte Carlo", "midpoint", "Gauss"]
+_gauss = lru_cache(special.roots_sh_legendre)
 
 
 class Rule(NamedTuple):
@@ -30,7 +32,7 @@ def integration_rule(kind: Kind, points: int, dimension: int = 1, rng: Seed = No
         )
     side = round(points ** (1 / dimension))
     panels = side if kind == "midpoint" else -(-side // 2000)
-    nodes, weights = special.roots_sh_legendre(side // panels)
+    nodes, weights = _gauss(side // panels)
     axis = (np.arange(panels)[:, None] + nodes).ravel() / panels
     weights = np.tile(weights / panels, panels)
     return Rule(lattice(axis, dimension), lattice(weights, dimension).prod(axis=1))

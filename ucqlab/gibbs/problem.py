@@ -85,7 +85,7 @@ class Problem:
     def score(self, x: Floats) -> Floats:
         """The standard normal score z = Φ⁻¹(F(x)) of each input."""
         below, above = self.input.distribution.cdf(x), self.input.distribution.sf(x)
-        return np.where(below < above, special.ndtri(below), -special.ndtri(above))
+        return np.asarray(np.where(below < above, special.ndtri(below), -special.ndtri(above)))
 
     def draw_inputs(self, samples: int, rng: np.random.Generator) -> Floats:
         """`(samples,)` independent inputs within `x_bounds`."""
@@ -129,7 +129,7 @@ class Problem:
     @cached_property
     def _log_partition(self) -> Any:
         """ln Z as a spline in z, with knots added wherever it misses by 10⁻⁴."""
-        z = np.linspace(*self.box[:, 0], 65)
+        z = np.linspace(self.box[0, 0], self.box[1, 0], 65)
         values, trials = self._log_partitions(z), (z[1:] + z[:-1]) / 2
         while len(trials):
             found = self._log_partitions(trials)

@@ -1,6 +1,5 @@
 """The traditional forward method: one least-residual y for each x (Green 2018, section 6.4.3)."""
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
@@ -135,9 +134,13 @@ def likelihood_weighted(minima: Draws) -> WeightedMinima:
     if minima.method != "forward":
         raise ValueError(f"likelihood_weighted takes the result of forward, not {minima.method}.")
     log_likelihood = minima.problem.log_likelihood(minima.y, minima.x)
-    fields = {each.name: getattr(minima, each.name) for each in dataclasses.fields(Draws)}
-    weights = np.exp(log_likelihood - log_likelihood.max())
     return WeightedMinima(
-        **fields | {"weights": weights, "method": "likelihood-weighted"},
+        problem=minima.problem,
+        x=minima.x,
+        y=minima.y,
+        weights=np.exp(log_likelihood - log_likelihood.max()),
+        groups=minima.groups,
+        method="likelihood-weighted",
+        calls=minima.calls + len(minima.y),
         log_likelihood=log_likelihood,
     )

@@ -40,7 +40,7 @@ def _cool(
 ) -> tuple[Floats, Floats]:
     """Rows of z and y, and of each walker's log weight, for populations of `size` in a box."""
     state = np.empty((3, size * _POPULATIONS))
-    state[:2] = rng.uniform(*box, (size * _POPULATIONS, 2)).T
+    state[:2] = rng.uniform(box[0], box[1], (size * _POPULATIONS, 2)).T
     state[2] = problem.log_density(state[0], state[1])
     log_mass = np.full(_POPULATIONS, math.log((box[1] - box[0]).prod()))
     has_life = np.isfinite(state[2]).reshape(size, -1).any(axis=0)

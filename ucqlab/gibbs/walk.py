@@ -115,7 +115,7 @@ def metropolis_hastings(
         for first in range(-warm_up, steps, 1000):
             jumps = spread * rng.standard_normal((min(1000, steps - first), 2, chains))
             for index, jump in enumerate(jumps, first):
-                accepted += np.count_nonzero(walk(problem, state, jump, box, rng))
+                accepted += int(np.count_nonzero(walk(problem, state, jump, box, rng)))
                 kept[max(index, 0)] = state
             bar.update(len(jumps))
     if kept[0, 2].min() == -1e300:
