@@ -31,17 +31,22 @@ def openturns_run(model, samples, seed, function=None):
     algorithm.setMaximumOuterSampling(10)
     algorithm.setBlockSize(samples // 10)
     algorithm.setConditionalProbability(0.1)
-    algorithm.run()
+    try:
+        algorithm.run()
+    except TypeError:  # its variance came out negative
+        return None
     result = algorithm.getResult()
     probability, half = result.getProbabilityEstimate(), 1.96 * result.getStandardDeviation()
-    return probability, function.getCallsNumber(), probability - half, probability + half
+    return probability, samples * algorithm.getStepsNumber(), probability - half, probability + half
 
 
 def score(run, problem, samples, seeds):
-    """The coverage and the cost."""
-    found, calls, low, high = np.transpose([run(problem.model, samples, seed) for seed in seeds])
+    """The coverage and cost of the runs that finished, and how many did not."""
+    runs = [result for seed in seeds if (result := run(problem.model, samples, seed))]
+    found, calls, low, high = np.transpose(runs)
     covers = (low <= problem.exact) & (problem.exact <= high)
-    return covers.mean(), np.mean((found / problem.exact - 1) ** 2) * calls.mean()
+    cost = np.mean((found / problem.exact - 1) ** 2) * calls.mean()
+    return covers.mean(), cost, len(seeds) - len(runs)
 
 
 if __name__ == "__main__":
@@ -54,6 +59,7 @@ if __name__ == "__main__":
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     run = openturns_run if options.peer else ucqlab_run
     scores = {name: score(run, each, options.samples, seeds) for name, each in PROBLEMS.items()}
-    pooled = np.mean([covers for name, (covers, _) in scores.items() if name != "misleading"])
-    rows = [[name, f"{covers:.1%}", f"{cost:,.0f}"] for name, (covers, cost) in scores.items()]
-    table(["Problem", "Covers", "Cost"], [*rows, ["all but misleading", f"{pooled:.1%}", ""]])
+    pooled = np.mean([each[0] for name, each in scores.items() if name != "misleading"])
+    rows = [[name, f"{p:.1%}", f"{cost:,.0f}", lost] for name, (p, cost, lost) in scores.items()]
+    rows.append(["all but misleading", f"{pooled:.1%}", "", ""])
+    table(["Problem", "Covers", "Cost", "Runs that raised"], rows)

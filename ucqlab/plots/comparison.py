@@ -36,7 +36,7 @@ def probabilities(table: pd.DataFrame, *others: Plot, title: str = "", floor: fl
     for share, alpha in [(0.1, 0.15), (1, 0.4)]:
         runs = direct.calls.iloc[np.abs(direct.calls - share * direct.calls.max()).argmin()]
         rows = direct[direct.calls == runs]
-        label = f"Monte Carlo, {float(f'{runs:.2g}'):,.0f} runs"
+        label = f"{float(f'{runs:.2g}'):,.0f} direct"
         low = rows.low.clip(lower=floor)
         drawn.append(marks.band(1e3 * rows.threshold, low, rows.high, label, alpha=alpha))
     methods = [method for method in table.method.unique() if method != "Monte Carlo"]
@@ -63,8 +63,8 @@ def probabilities(table: pd.DataFrame, *others: Plot, title: str = "", floor: fl
 def _convergence_at(rows: pd.DataFrame, threshold: float, with_legend: bool) -> Plot:
     drawn: list[Plot] = []
     chains = rows[rows.method != "Monte Carlo"]
-    fewest = chains.calls.min()
-    for method, each in rows[rows.calls >= fewest / 1.3].groupby("method", sort=False):
+    fewest = max(chains.calls.min(), chains.calls.max() / 25)
+    for method, each in rows[rows.calls >= fewest / 1.5].groupby("method", sort=False):
         # A chain that has not yet passed its threshold has no estimate.
         x, drawable = -(each.calls**-0.5), (each.probability > 0) | (method == "Monte Carlo")
         low, high, middle = (each[name].where(drawable) for name in ("low", "high", "probability"))
