@@ -5,7 +5,6 @@ import datetime
 import json
 import logging
 import re
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
@@ -46,23 +45,21 @@ def _hidden_errors(executed: Any) -> Iterator[str]:
 
 
 def execute(source: Path, executed: Path, parameters: Mapping[str, Any]) -> str:
-    """Run a notebook in an empty folder and save it; return its error, or "" if it had none."""
+    """Run a notebook and save it; return its error, or "" if it had none."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     executed.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            papermill.execute_notebook(
-                source,
-                executed,
-                dict(parameters),
-                kernel_name="python3",
-                kernel_manager_class=_ThisPython,
-                cwd=folder,
-                progress_bar={"desc": source.stem, "delay": 2, "leave": False, "disable": None},
-                request_save_on_cell_execute=False,
-                start_timeout=300,
-                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-            )
+        papermill.execute_notebook(
+            source,
+            executed,
+            dict(parameters),
+            kernel_name="python3",
+            kernel_manager_class=_ThisPython,
+            progress_bar={"desc": source.stem, "delay": 2, "leave": False, "disable": None},
+            request_save_on_cell_execute=False,
+            start_timeout=300,
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+        )
     except papermill.PapermillExecutionError as error:
         return _ANSI_COLOUR.sub("", f"{error.ename} in cell {error.exec_count}: {error.evalue}")
     except DeadKernelError:
