@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Never
 
@@ -45,8 +45,9 @@ def ticking(total: int, done: int) -> Iterator[Callable[[int], None]]:
     It moves the bar of the estimator that asked for the batch, and puts it back afterwards, since
     the estimator counts the batch itself.
     """
-    borrowed = _open.get()
-    with progress("Solving", total) if borrowed is None else nullcontext(borrowed) as bar:
+    with ExitStack() as stack:
+        borrowed = _open.get()
+        bar = stack.enter_context(progress("Solving", total)) if borrowed is None else borrowed
         before = bar.n
 
         def tick(runs: int) -> None:

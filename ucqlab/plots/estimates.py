@@ -36,7 +36,12 @@ def _log_limits(values: ArrayLike) -> tuple[float, float]:
     """Limits for a logarithmic axis that hold every positive value."""
     shown = np.asarray(values, dtype=float)
     shown = shown[shown > 0]
-    return (shown.min() / 2, min(shown.max() * 2, 1.5)) if shown.size else (1e-12, 1.5)
+    if not shown.size:
+        return 1e-12, 1.5
+    # Over less than a decade, Matplotlib labels the minor ticks and they collide.
+    margin = max(2, (30 * shown.min() / shown.max()) ** 0.5)
+    ceiling = min(shown.max() * margin, 1.5)
+    return min(shown.min() / margin, ceiling / 30), ceiling
 
 
 def comparison(

@@ -21,7 +21,7 @@ from ucqlab.evaluation import Event, Invalid
 from ucqlab.model import Model
 from ucqlab.progress import progress
 from ucqlab.reliability.direct import monte_carlo
-from ucqlab.reliability.learning import Learner, Recorder
+from ucqlab.reliability.learning import Learner, Recorder, scouting_cost
 from ucqlab.reliability.levels import subset_levels
 from ucqlab.reliability.subset import SubsetEstimate, subset_estimate
 from ucqlab.reliability.weighted import FEW_FAILURES, WeightedEstimate, WeightedTally
@@ -95,7 +95,6 @@ class _Run:
             return self._split(None)
         learner = Learner(self.state, self.explored, self.rng)
         if not self.explored.probability and not self._search(learner):
-            self.story.append("Scouts with up to four times the inputs' spread found no failure.")
             return self.explored
         doubt = self._learn(learner)
         if doubt:
@@ -132,25 +131,30 @@ class _Run:
 
     def _search(self, learner: Learner) -> bool:
         """Whether scouts find the failures that no slope led to."""
-        return any(
-            learner.scout(self.unit, spread)
-            for spread in (2, 3, 4)
-            if self.state.left > 3 * self.unit
-        )
+        for spread in (2, 3, 4):
+            if self.state.left < scouting_cost(self.unit) + self.unit:
+                self.story.append("The budget ran out before a failure was found.")
+                return False
+            if learner.scout(self.unit, spread):
+                self.story.append(f"Scouts with {spread} times the inputs' spread found some.")
+                return True
+        self.story.append("Nor did scouts with up to four times the inputs' spread.")
+        return False
 
     def _learn(self, learner: Learner) -> str:
         """Improve the proposal until it passes its checks; if it does not, say why."""
         unit, doubt = self.unit, "The budget left too few runs to check the mixture."
+        scouts = max(unit, min(150, self.state.budget // 8))
         lowest = self.explored.interval(0.995)[0]
         for attempt in range(_ROUNDS):
-            if self.state.left < (5 if attempt else 4) * unit:
+            if self.state.left < scouting_cost(scouts) + (3.6 if attempt else 2.6) * unit:
                 break
             found, worth = learner.pilot(unit)
             is_sound = worth > (0.03 if attempt else 0.05) * unit and found > lowest
             if worth < 0.08 * unit or not is_sound:
                 learner.expect_several_regions()
             regions = learner.fit().regions()
-            missed = learner.scout(unit)
+            missed = learner.scout(scouts)
             if missed:
                 learner.expect_several_regions()
                 doubt = "Scouts kept finding failures that the fitted mixture does not cover."
@@ -252,7 +256,7 @@ def _pooled(
     variance = squares.sum() * second.cov**2 / (shares @ shares) + (lean * part * first.cov) ** 2
     # The next ancestor might have led somewhere uncovered, even if none of these did.
     unseen = (1 - part) * (0.5 / second.ancestors) ** 2
-    ancestors = part**2 / (own @ own) if part else 0
+    ancestors = part**2 / float(own @ own) if part else 0
     return whole * part, whole * math.sqrt(variance + unseen), 4 + 2 * ancestors
 
 

@@ -36,7 +36,7 @@ def _train(network: Network, start: Floats, heights: Singles, decay: Floats, ste
         sizes = np.sqrt(1 + 4 * errors**2)
         pull = decay * parameters
         value = (sizes - 1).mean(dtype=float) / 4 + pull @ parameters / 2
-        return float(value), backward(errors / sizes / len(errors)) + pull
+        return float(value), backward((errors / sizes / len(errors)).astype(np.float32)) + pull
 
     options = {"maxfun": steps, "maxcor": 6, "ftol": 1e-7}
     return np.asarray(
@@ -51,7 +51,7 @@ class Ridges:
     """
 
     _UNITS, _DECAY = 16, 2e-3
-    _ROUNDING = np.resize(np.float32([0.3, 1.5]), _UNITS)
+    _ROUNDING = np.resize(np.array([0.3, 1.5], np.float32), _UNITS)
     _SMALLEST_SHARE, _MOST_DIRECTIONS = 0.01, 10
 
     def __init__(self, dimension: int, rng: np.random.Generator) -> None:
@@ -85,8 +85,8 @@ class Ridges:
 
         decay = np.full(self._inner.shape, self._DECAY)
         decay[0, -2] = decay[:, -1] = 0
-        start, decay = np.append(self._inner, self._outer), np.append(decay, [self._DECAY] * units)
-        fitted = _train(network, start, heights, decay, steps)
+        start, rates = np.append(self._inner, self._outer), np.append(decay, [self._DECAY] * units)
+        fitted = _train(network, start, heights, rates, steps)
         self._inner, self._outer = fitted[:-units].reshape(units + 1, -1), fitted[-units:]
 
     def directions(self, z: Floats, weights: Floats) -> Floats:

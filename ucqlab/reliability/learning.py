@@ -21,9 +21,7 @@ from ucqlab.reliability.samplers import conditional_sampling
 from ucqlab.reliability.subset import SubsetEstimate
 from ucqlab.reliability.weighted import effective_count
 
-COVERED = 200.0
-"""A failure is covered if its weight is under this many times the probability. Beyond that, subset
-simulation would count it at less cost."""
+_WALK = 16
 _FEW_DIMENSIONS = 8
 _MOST_FITTED = 600
 _MOST_RECORDED = 2**23  # numbers
@@ -80,6 +78,15 @@ class _Failures:
     is_fair: bool = True
 
 
+def _walkers(scouts: int) -> int:
+    return min(max(4, scouts // 40), 1 + scouts // 25)
+
+
+def scouting_cost(scouts: int) -> int:
+    """The most model runs that `Learner.scout` makes."""
+    return scouts + _WALK * _walkers(scouts)
+
+
 class Learner:
     """What is known so far of the failure region, and the `proposal` fitted to it."""
 
@@ -87,7 +94,7 @@ class Learner:
         self.state, self.rng = state, rng
         self.proposal: Mixture | None = None
         self.probability = explored.probability or explored.interval()[1]
-        self.reach = 0.0
+        self.reach = 0.0  # the probability that the last pilot found
         self._found: list[_Failures] = []
         self._explored, self._blend = explored, FIRST_BLEND
         dimension = state.model.dimension
@@ -110,7 +117,8 @@ class Learner:
         top = indices[-1] if self._explored.probability else indices[-1] + 3
         ranks = values.searchsorted(score)
         heights = indices[np.minimum(ranks, len(values) - 1)]
-        return np.where((ranks == len(values)) & self.state.event.occurs(score), top, heights)
+        heights[(ranks == len(values)) & self.state.event.occurs(score)] = top
+        return np.asarray(heights)
 
     def expect_several_regions(self) -> None:
         """From now on, also fit a plane to each way of failing."""
@@ -118,7 +126,7 @@ class Learner:
 
     def _guidance(self, z: Floats, weights: Floats) -> tuple[Floats, tuple[Floats, Floats]]:
         """The directions that matter, and any design points."""
-        basis, points = np.eye(z.shape[1]) if not self._ridges else None, (z[:0], weights[:0])
+        basis, points = np.eye(0 if self._ridges else z.shape[1]), (z[:0], weights[:0])
         if self._ridges or self._planes:
             runs, score = map(np.concatenate, zip(*self.state.runs, strict=True))
             heights = self._heights(score).astype(np.float32)
@@ -162,7 +170,7 @@ class Learner:
         return self.proposal
 
     def pilot(self, samples: int) -> tuple[float, float]:
-        """Try the proposal, and learn from it. Returns the probability that it covers, and the
+        """Try the proposal, and learn from it. Returns the probability that it finds, and the
         effective number of failures."""
         proposal = self.fit()
         self.state.begin("pilot runs")
@@ -184,7 +192,7 @@ class Learner:
         return found, worth
 
     def scout(self, samples: int, spread: float | None = None) -> float:
-        """Look for failures that the proposal does not cover, and count them.
+        """Look for failures that the proposal does not cover, and return their share.
 
         Scouts are drawn with a wider spread, so they reach a region whether or not a slope leads
         there. Those that fail away from the known regions then walk towards likelier failures.
@@ -199,9 +207,9 @@ class Learner:
         z = z[self.state.event.occurs(self.state.weighted(z, weights, self.probability))]
         strangeness = self._strangeness(z)
         strange = int((strangeness > 0).sum())
-        failed, walkers = len(z), min(strange, max(2, samples // 40))
+        failed, walkers = len(z), min(strange, _walkers(samples))
         z = z[np.argsort(-strangeness)[:walkers]]
-        for step in range(16):
+        for step in range(_WALK):
             z = z[self._strangeness(z) > 0]
             if not len(z):
                 return 0
@@ -211,7 +219,10 @@ class Learner:
             z = np.where(self.state.event.occurs(self.state.score(moved, True))[:, None], moved, z)
         if self.proposal:
             z = self._settled(z)
-            z = z[self.proposal.weights(z) > COVERED * self.probability]
+            # A failure is covered if the last stage would meet its like, or subset simulation
+            # would count it at no less cost.
+            covered = min(200, self.state.budget / 30) * self.probability
+            z = z[self.proposal.weights(z) > covered]
             if len(z):
                 self._blend = (
                     2 * self._blend + self.proposal.better_blend(z, 1 / self.proposal.weights(z))
@@ -225,7 +236,7 @@ class Learner:
     def _strangeness(self, z: Floats) -> Floats:
         """How far each point falls short of the planes through the known regions."""
         if self.proposal is None:
-            return 1 / np.linalg.norm(z, axis=1)
+            return np.asarray(1 / np.linalg.norm(z, axis=1))
         return self.proposal.shortfall(z) - 0.7
 
     def _settled(self, z: Floats) -> Floats:

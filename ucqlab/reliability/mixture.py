@@ -142,7 +142,8 @@ def _components(
     means = _far_apart(x, weights, count, rng)
     shares, covariances = np.ones(count), np.tile(identity, (count, 1, 1))
     for _ in range(_STEPS if count > 1 else 1):
-        logs = np.log(shares)[:, None] + _log_normals(x, means, np.linalg.cholesky(covariances))
+        roots = np.asarray(np.linalg.cholesky(covariances), dtype=float)
+        logs = np.log(shares)[:, None] + _log_normals(x, means, roots)
         claims = np.exp(logs - _log_sum(logs)) * weights + 1e-300
         shares = claims.sum(axis=1)
         claims /= shares[:, None]
