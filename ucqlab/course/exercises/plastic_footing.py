@@ -66,7 +66,7 @@ def patchy_clay(model: uq.Model) -> str:
     """A footing that can collapse, on a lognormal clay with lengths (30, 10)."""
     require(isinstance(model, uq.Model), "Pass the uq.Model itself, not an estimate.")
     z = np.random.default_rng(0).standard_normal((5000, model.dimension))
-    cohesion = model.from_normal(z).get("cohesion")
+    cohesion = model.from_normal(z).get("cohesion", 0)
     require(np.ndim(cohesion) == 2, "Pass a random field to the model as cohesion=.")
     require(close(np.mean(cohesion), 60e3, rel=0.03), "The mean cohesion should be 60 kPa, in Pa.")
     require(close(np.std(cohesion), 18e3, rel=0.05), "The cov should be 0.3.")
