@@ -1,7 +1,7 @@
 """Random fields against OpenTURNS and GSTools, on one thread: `python benchmarks/random_fields.py`.
 
-The kernel is exp(-r / 0.1) on the unit square. `--full` also runs OpenTURNS's conditioned field, which
-takes minutes and several gigabytes.
+The kernel is exp(-r / 0.1) on the unit square. `--full` also runs OpenTURNS's conditioned field,
+which factorises a matrix of 2 GB.
 """
 
 import os

@@ -103,7 +103,7 @@ class Marginal:
                 ratio = np.maximum(values - self._lowest, 0) / (self.median - self._lowest)
                 return np.asarray(np.log(ratio) / self.spread)
         below, above = self.distribution.cdf(values), self.distribution.sf(values)
-        return np.where(below < above, special.ndtri(below), -special.ndtri(above))
+        return np.asarray(np.where(below < above, special.ndtri(below), -special.ndtri(above)))
 
     def score_noise(self, values: Floats, noise: Floats) -> Floats:
         """The standard deviation in score of readings whose own is `noise`.

@@ -16,7 +16,7 @@ def quantiles(distribution: Any, score: Floats) -> Floats:
     """F⁻¹(Φ(score)). Φ rounds to 1 beyond a score of 8, so each tail is measured from its end."""
     tail, upper = special.ndtr(-np.abs(score)), score > 0
     if np.ndim(distribution.support()[0]):
-        return np.where(upper, distribution.isf(tail), distribution.ppf(tail))
+        return np.asarray(np.where(upper, distribution.isf(tail), distribution.ppf(tail)))
     values = np.empty(score.shape)
     values[upper], values[~upper] = distribution.isf(tail[upper]), distribution.ppf(tail[~upper])
     return values

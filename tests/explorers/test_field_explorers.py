@@ -35,7 +35,7 @@ def test_a_click_drills_down_to_the_point_and_removes_the_doubt_there():
     "explorer",
     [
         ExpansionExplorer(terms=7),
-        InclusionsExplorer(edge=3),
+        InclusionsExplorer(edge="soft"),
         JointsExplorer(seed=2),
         BoreholeExplorer(holes=[(5, 3)], noise=0.1),
     ],

@@ -165,3 +165,10 @@ def test_close_exact_readings_of_a_smooth_field_leave_the_right_variance(method)
 def test_bad_readings_are_named(marginal, readings, message):
     with pytest.raises(ValueError, match=message):
         uq.RandomField(uq.Exponential(1), GRID, marginal).condition(*readings)
+
+
+def test_too_many_readings_to_sample_are_refused_with_a_way_out():
+    places = np.random.default_rng(0).random((600, 2))
+    prior = uq.RandomField(uq.Exponential(0.1), uq.Grid((500, 500), 1))
+    with pytest.raises(MemoryError, match=r"600 observations .* GB.*coarser grid"):
+        prior.condition(places, np.zeros(600)).sample(1)

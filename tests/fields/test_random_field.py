@@ -32,6 +32,24 @@ def test_a_seed_gives_one_field_whatever_the_count_or_threads():
 
 
 @pytest.mark.parametrize(
+    ("kernel", "options"),
+    [
+        (uq.SquaredExponential(9), {}),
+        (uq.SquaredExponential((9, 4), angle=20), {"method": "pivoted_cholesky"}),
+        (uq.Matern(300), {"method": "two_scale"}),
+        (uq.Exponential(9), {"method": "karhunen_loeve", "terms": 12}),
+    ],
+)
+def test_a_seed_gives_one_field_on_a_symmetric_grid_whatever_the_threads(kernel, options):
+    def draw(threads):
+        with uq.threads(threads):
+            field = uq.RandomField(kernel, uq.Grid((24, 24)), **options)
+            return [field.sample(2, rng=4), field.condition([[12, 12]], [1]).sample(2, rng=4)]
+
+    np.testing.assert_allclose(draw(threads=1), draw(threads=2), rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize(
     ("build", "message"),
     [
         (lambda: uq.Exponential(length=-1), "length must be above zero"),

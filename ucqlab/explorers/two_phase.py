@@ -12,6 +12,7 @@ from ucqlab.plots import fields as pictures
 from ucqlab.plots.style import Plot
 
 _GRID = uq.Grid((200, 100), size=(10, 5))
+_PEAKS = {"sharp": None, "soft": 3}
 
 
 def _draw(
@@ -50,13 +51,18 @@ class InclusionsExplorer(Explorer):
     mean_count = param.Integer(10, bounds=(1, 200), step=3, label="Mean count")
     radius = param.Number(0.3, bounds=(0.05, 1), step=0.05, label="Radius (m)")
     value = param.Number(1.5, bounds=(-3, 3), step=0.1, label="Value inside")
-    edge = param.Selector(objects={"sharp": None, "soft": 3}, label="Edge")
+    edge = param.Selector(objects=list(_PEAKS), label="Edge")
     seed = param.Integer(0, bounds=(0, 20), label="Seed")
 
     def view(self) -> View:
         matrix = uq.RandomField(uq.SquaredExponential(1), _GRID)
         field = uq.Inclusions(
-            _GRID, self.mean_count, self.radius, matrix=matrix, inclusion=self.value, peak=self.edge
+            _GRID,
+            self.mean_count,
+            self.radius,
+            matrix=matrix,
+            inclusion=self.value,
+            peak=_PEAKS[self.edge],
         )
         z, share, charts = _draw(field, self.seed, (-3, 3))
         return View(
@@ -67,8 +73,8 @@ class InclusionsExplorer(Explorer):
         return _code(
             f"""\
 matrix = uq.RandomField(kernel, grid, stats.norm(0, 1))
-phases = dict(matrix=matrix, inclusion={self.value:g})
-field = uq.Inclusions(grid, {self.mean_count}, {self.radius:g}, peak={self.edge}, **phases)""",
+options = dict(matrix=matrix, inclusion={self.value:g}, peak={_PEAKS[self.edge]})
+field = uq.Inclusions(grid, {self.mean_count}, radius={self.radius:g}, **options)""",
             self.seed,
         )
 

@@ -12,13 +12,15 @@ from ucqlab.fields.domain import Domain
 from ucqlab.fields.kernels import Kernel
 from ucqlab.fields.observations import Observations
 
+_FEWER = "Use fewer points, or a uq.Grid, whose nearest(points) finds the cell of each."
 
-def require_matrix(size: int, copies: float = 3) -> None:
+
+def require_matrix(size: int, copies: float = 3, fix: str = _FEWER) -> None:
     """Refuse a field whose whole correlation matrix would not fit in memory."""
     arguments.require_memory(
         f"The correlation matrix of {size:,} points",
         doubles=copies * size**2,
-        fix="Use fewer points, or a uq.Grid, whose nearest(points) finds the cell of each.",
+        fix=fix,
     )
 
 

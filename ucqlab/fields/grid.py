@@ -27,15 +27,15 @@ class Grid:
     ) -> None:
         counts = tuple(arguments.count("shape", cells) for cells in np.ravel(shape).tolist())
         if not 1 <= len(counts) <= 3:
-            raise ValueError(f"shape must give the cells along 1 to 3 axes; got {shape}.")
+            raise ValueError(f"shape must give the cells along 1 to 3 axes; got {shape!r}.")
         object.__setattr__(self, "shape", counts)
         for name, given in (("size", counts if size is None else size), ("origin", origin)):
             values = arguments.finite(name, given)
             if values.shape not in [(), (len(counts),)]:
-                raise ValueError(f"{name} must be one number or {len(counts)}; got {given}.")
+                raise ValueError(f"{name} must be one number or {len(counts)}; got {given!r}.")
             object.__setattr__(self, name, tuple(np.broadcast_to(values, len(counts)).tolist()))
         if min(self.size) <= 0:
-            raise ValueError(f"size must be above zero along each axis; got {size}.")
+            raise ValueError(f"size must be above zero along each axis; got {size!r}.")
         arguments.require_memory(
             f"A grid of {len(self):,} cells", doubles=4.0 * len(self), fix="Use fewer cells."
         )

@@ -27,7 +27,7 @@ def _lengths(name: str, value: ArrayLike) -> Floats:
     lengths = arguments.floats(name, value)
     if lengths.ndim > 1 or lengths.size == 0 or not (lengths > 0).all():
         raise ValueError(
-            f"{name} must be above zero, as one number or one per axis; got {value}. "
+            f"{name} must be above zero, as one number or one per axis; got {value!r}. "
             "Use math.inf for a field that does not vary along an axis."
         )
     return lengths

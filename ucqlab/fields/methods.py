@@ -1,7 +1,6 @@
 """The generators by name, and the choice of the quickest exact one."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from ucqlab import arguments
 from ucqlab.arguments import Floats
 from ucqlab.fields.circulant import circulant
-from ucqlab.fields.covariance import Covariance
+from ucqlab.fields.covariance import Covariance, require_matrix
 from ucqlab.fields.dense import Cholesky, factorise, low_rank, rank_revealing
 from ucqlab.fields.generator import Generator, UnsuitableError, off_grid
 from ucqlab.fields.karhunen_loeve import eigen
@@ -71,21 +70,31 @@ def _candidates(covariance: Covariance) -> list[Callable[[], Generator]]:
     return found
 
 
+def _quickest(covariance: Covariance) -> Generator:
+    refusal = None
+    for candidate in _candidates(covariance):
+        try:
+            return _conditioned(candidate(), covariance)
+        except UnsuitableError:
+            continue
+        except MemoryError as error:  # a later one may need less
+            refusal = str(error)
+    if grid := covariance.domain.grid:
+        try:
+            require_matrix(
+                len(grid),
+                fix="No leaner method is exact for this kernel and grid. Use a coarser grid, or "
+                "method='karhunen_loeve' with some terms=.",
+            )
+        except MemoryError as error:
+            raise MemoryError(refusal or str(error)) from None
+    return factorise(covariance.matrix())
+
+
 def exact_generator(covariance: Covariance, method: str) -> Generator:
     """The generator of that name or, for "auto", the quickest that is exact."""
     if method == "auto":
-        for candidate in _candidates(covariance):
-            with suppress(UnsuitableError):
-                return _conditioned(candidate(), covariance)
-        try:
-            return factorise(covariance.matrix())
-        except MemoryError as error:
-            if not covariance.domain.grid:
-                raise
-            raise MemoryError(
-                f"{str(error).partition(' Use')[0]} No quicker method is exact for this kernel and "
-                "grid. Use a coarser grid, or method='karhunen_loeve' with some terms=."
-            ) from None
+        return _quickest(covariance)
     if method == "eigen":
         return eigen(covariance)
     if method in _ON_MATRICES:
