@@ -42,6 +42,9 @@ def test_the_curve_either_tail_and_expectations_match_the_exact_answers(fit):
     growth = fit.expectation(POPULATION, np.exp)
     assert holds(growth, np.exp(0.5))
     assert np.ptp(growth.interval()) < 0.4
+    assert holds(fit.expectation(POPULATION, lambda y: np.log(y + 5)), 1.588)
+    with pytest.raises(ValueError, match="not finite for"):
+        fit.expectation(POPULATION, np.log)
 
 
 @pytest.mark.parametrize("sampling", ["auto", "subset"])

@@ -12,7 +12,7 @@ from scipy import stats
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers, Seed
-from ucqlab.evaluation import Event
+from ucqlab.evaluation import Event, events
 from ucqlab.model import Model
 from ucqlab.multifidelity.evidence import Regressions
 from ucqlab.multifidelity.forecast import Forecast, chance
@@ -45,13 +45,6 @@ def checked_settings(prior: Prior | None, particles: int) -> tuple[Prior, int]:
     if not isinstance(prior, Prior | None):
         raise TypeError(f"prior must be a uq.multifidelity.Prior, not {prior!r}.")
     return prior or Prior(), arguments.count("particles", particles, least=100, most=20_000)
-
-
-def _events(above: Any, below: Any) -> tuple[list[Event], bool]:
-    side, values = ("above", above) if below is None else ("below", below)
-    if np.ndim(values) == 0 or (above is None) == (below is None):
-        return [Event(above, below)], False
-    return [Event(**{side: value}) for value in values], True
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -233,10 +226,10 @@ class MultifidelityFit:
             sampling: "direct", "subset", or "auto": subset simulation if few direct runs fail.
             rng: By default the fit's own seed carries on.
         """
-        events, is_list = _events(above, below)
-        rarest = max(events, key=lambda event: event.limit)
+        failures, is_list = events(above, below)
+        rarest = max(failures, key=lambda event: event.limit)
         forecast = self._forecast(cheap_population, weights, rarest, samples, sampling, rng)
-        estimates = [forecast.estimate(event) for event in events]
+        estimates = [forecast.estimate(event) for event in failures]
         return estimates if is_list else estimates[0]
 
     def expectation(

@@ -26,6 +26,7 @@ _LITTLE_EXPLAINED = 0.1
 _FAR = 1.5
 _FEW_CHEAP_SAMPLES = 10
 _QUADRATURE_POINTS = 16
+_NEGLIGIBLE = 1e-3
 
 
 def chance(event: Event, mean: Floats, noise: Floats) -> Floats:
@@ -58,17 +59,23 @@ class Forecast:
         """E[function(y)], by Gauss-Hermite quadrature over the noise."""
         mean, noise = self._normals
         nodes, weights = special.roots_hermitenorm(_QUADRATURE_POINTS)
-        total = np.zeros(mean.size)
+        total, defined = np.zeros((2, *mean.shape))
         for node, weight in zip(nodes, weights / weights.sum(), strict=True):
-            y = (mean + node * noise).ravel()
-            values = arguments.floats("function(y)", function(y))
-            if values.shape != y.shape or not np.isfinite(values).all():
-                raise ValueError(
-                    "function must give one finite number for each y in an array, here from "
-                    f"{y.min():.3g} to {y.max():.3g}: the regression's normal noise has no bounds."
-                )
-            total += weight * values
-        return Expectation(self._average(total.reshape(mean.shape)))
+            with np.errstate(all="ignore"):
+                values = arguments.floats("function(y)", function((mean + node * noise).ravel()))
+            if values.shape != (mean.size,):
+                raise ValueError("function must give one number for each y in a flat array.")
+            is_finite = np.isfinite(values).reshape(mean.shape)
+            total += weight * np.where(is_finite, values.reshape(mean.shape), 0)
+            defined += weight * is_finite
+        # Normal noise has no bounds, so even ln y of a positive y is undefined far in its tail.
+        share = self._average(defined)
+        if share.mean() < 1 - _NEGLIGIBLE:
+            raise ValueError(
+                f"function(y) is not finite for {1 - share.mean():.1%} of the predicted y. The "
+                "regression's noise is normal; to keep y positive, fit its logarithm."
+            )
+        return Expectation(self._average(total) / share)
 
     def _is_extrapolated(self, event: Event, shares: Floats) -> bool:
         """Whether the threshold, or most failures' x, lies `_FAR` deviations past the runs."""
