@@ -114,7 +114,7 @@ def efficiency(table: pd.DataFrame) -> list[Plot]:
         ("By solves", "Half-width × solves / 10⁵"): half * final.calls / 1e5,
         ("Solves for a cov of 10%", "Solves"): final.calls * (final["cov"] / 0.1) ** 2,
     }
-    charts = []
+    charts: list[Plot] = []
     for (title, label), measure in measures.items():
         drawn, values = [], _found(measure)
         for method in table.method.unique():

@@ -42,7 +42,7 @@ def direct_rows(model: Model, thresholds: Sequence[float], samples: int, rng: Se
     each = (time.perf_counter() - started) / samples
     rows = [
         ("Monte Carlo", threshold, runs, runs, each * runs, k / runs, *binomial_interval(k, runs))
-        for threshold, estimate in zip(thresholds, found, strict=True)  # type: ignore[call-overload]
+        for threshold, estimate in zip(thresholds, found, strict=True)
         for runs, k in estimate.history.tolist()
         if runs >= samples / 1001
     ]

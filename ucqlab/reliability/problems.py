@@ -101,7 +101,7 @@ PROBLEMS = {
 
 def two_layers(z: Floats) -> Floats:
     """The settlement in mm of sand over clay, from the first two of `(n, d)` normals."""
-    return 30 * np.exp(0.25 * z[:, 0]) + 20 * np.exp(0.35 * z[:, 1])
+    return np.asarray(30 * np.exp(0.25 * z[:, 0]) + 20 * np.exp(0.35 * z[:, 1]))
 
 
 def two_layers_exact(threshold: float) -> float:

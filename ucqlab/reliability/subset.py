@@ -4,7 +4,6 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from ucqlab.estimate import Estimate, binomial_interval, log_interval
 from ucqlab.evaluation import Event, Invalid, LimitState
 from ucqlab.model import Model, batch_size
 from ucqlab.progress import progress
+from ucqlab.reliability.genealogy import effective_ancestors, genealogy_error, has_few_chains
 from ucqlab.reliability.levels import Level, subset_levels
 from ucqlab.reliability.product_of_normals import ProductOfNormals
 from ucqlab.reliability.samplers import Sampler
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FEW_ANCESTORS = 3
-_CHAINS_FOR_GENEALOGY = 10
 # Measured: on the benchmark problems, with seeds 1000 to 1399, 1 covers 96.3% and 3 covers 94.6%.
 _FREEDOM_PER_ANCESTOR = 1.5
 
@@ -147,7 +146,7 @@ class SubsetEstimate(Estimate):
                 "step": level.step,
                 "acceptance": level.acceptance,
                 "effective_samples": level.effective_samples,
-                "ancestors": _ancestors(level),
+                "ancestors": effective_ancestors(level),
             }
             for level, threshold in zip(self.levels, self.thresholds, strict=True)
         ]
@@ -170,48 +169,6 @@ def _moved(event: Event, threshold: float) -> Event:
     return Event(above=threshold) if event.sign > 0 else Event(below=threshold)
 
 
-def _ancestors(level: Level) -> float:
-    """1 / Σ sₐ², where first-level sample a has the share sₐ of the level's passes."""
-    counts = np.bincount(level.ancestor[level.passed]).astype(float)
-    return float(counts.sum() ** 2 / (counts @ counts)) if len(counts) else 0.0
-
-
-def genealogy_error(levels: Sequence[Level]) -> tuple[float, float]:
-    """The cov of the levels' product, and the effective number of ancestors A.
-
-    First-level samples are independent, so the pairs of final passes that have different
-    ancestors, a share 1 - 1/A of all pairs, estimate p² without bias. Hence
-    1 + cov² = (1 - 1/n) / (1 - 1/A), which counts the correlation within chains and between
-    levels. The cov is never taken below that of independent levels.
-
-    Starting only k chains from m passes loses pairs by chance. That is divided out, and the noise
-    that it leaves is capped by the cov of fully correlated levels. With under ten chains, the
-    levels are taken as independent.
-    """
-    ancestors = _ancestors(levels[-1])
-    covs = [level.error / level.fraction for level in levels]
-    independent = math.prod(1 + cov**2 for cov in covs)
-    if _has_few_chains(levels):
-        return math.sqrt(independent - 1), ancestors
-    growth = (1 - 1 / levels[0].chains) / max(1 - 1 / ancestors, 0.05)
-    thinning = [
-        (1 - 1 / level.chains) / (1 - 1 / passes)
-        for before, level in pairwise(levels)
-        if level.chains < (passes := int(before.passed.sum()))
-    ]
-    if thinning:
-        growth = min(growth * math.prod(thinning), 1 + sum(covs) ** 2)
-    return math.sqrt(max(growth, independent) - 1), ancestors
-
-
-def _has_few_chains(levels: Sequence[Level]) -> bool:
-    """Whether a level chose to run too few chains for their descent to say anything."""
-    return any(
-        level.chains < min(_CHAINS_FOR_GENEALOGY, before.passed.sum())
-        for before, level in pairwise(levels)
-    )
-
-
 def _product(levels: Sequence[Level], event: Event, *, judge: bool = True) -> SubsetEstimate:
     """The estimate from these levels. With `judge`, the last must pass the event's own limit."""
     last = levels[-1]
@@ -220,7 +177,7 @@ def _product(levels: Sequence[Level], event: Event, *, judge: bool = True) -> Su
     levels = (*levels[:-1], last)
     probability = last.mass * last.fraction
     cov, ancestors = genealogy_error(levels) if probability else (math.inf, 0.0)
-    few_chains = _has_few_chains(levels)
+    few_chains = has_few_chains(levels)
     passes = min(level.effective_samples * level.fraction for level in levels)
     reliable = len(levels) == 1 or not probability or ancestors >= _FEW_ANCESTORS
     advice = (
