@@ -105,8 +105,8 @@ class Study:
         """Each time the runs double, see if the cheap tail needs sampling, and sort it afresh."""
         if self._strata is None or len(self.y) >= self._review_at:
             self._review_at = 2 * len(self.y)
-            may_climb = self._sampling != "direct" and self.cheap.population.families is None
-            if may_climb and (self._sampling == "subset" or fit.needs_tail(self.cheap, self.event)):
+            is_direct = self.cheap.population.families is None
+            if is_direct and fit.needs_tail(self.cheap, self.event, self._sampling):
                 self._earlier_calls, self._used, self._strata = self.cheap.calls, [], None
                 self.cheap = sample_tail(
                     self.cheap.models, fit.plane, self.event, self._samples, self._rng

@@ -49,7 +49,7 @@ def checked_settings(prior: Prior | None, particles: int) -> tuple[Prior, int]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class MultifidelityFit:
-    """The posterior of y = f(x) + σ(x) Z. All that goes in or comes out is in the user's units.
+    """The posterior of y = f(x) + σ(x) z. All that goes in or comes out is in the user's units.
 
     Attributes:
         cheap: `(n, k)` the runs' cheap outputs x.
@@ -82,10 +82,8 @@ class MultifidelityFit:
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """`(particles, n)` draws of f and σ, at unchecked `(n, k)` or `(particles, n, k)` x."""
-        x, scale = self._standard(x), self._scale[-1]
-        return self._centre[-1] + scale * self._regressions.mean(
-            x
-        ), scale * self._regressions.noise(x)
+        x, scale, each = self._standard(x), self._scale[-1], self._regressions
+        return self._centre[-1] + scale * each.mean(x), scale * each.noise(x)
 
     def predict(self, cheap: ArrayLike) -> tuple[Floats, Floats]:
         """`(particles, n)` posterior draws of the mean f(x), and of the noise σ(x)."""
@@ -145,8 +143,10 @@ class MultifidelityFit:
             key = some.mean(self._standard(population.values)).sum(axis=0)
         return Strata.of(population, key, draws, rng)
 
-    def needs_tail(self, runs: CheapRuns, event: Event) -> bool:
-        """Whether so few direct runs are expected to fail that subset simulation does better."""
+    def needs_tail(self, runs: CheapRuns, event: Event, sampling: Sampling) -> bool:
+        """Whether to follow direct runs with subset simulation: for "auto", if few should fail."""
+        if sampling != "auto":
+            return sampling == "subset"
         chances = chance(event, self.plane(runs.values), np.array(self.plane.scatter))
         return bool(chances.sum() ** 2 <= _ENOUGH_FAILURES * (chances @ chances))
 
@@ -172,11 +172,7 @@ class MultifidelityFit:
             models, samples = as_models(cheap), arguments.count("samples", samples, least=100)
             cheap = sample_cheap(models, 100 if sampling == "subset" else samples, rng)
             cheap_outputs("The cheap model's response", cheap.values, width)
-            if (
-                event
-                and sampling != "direct"
-                and (sampling == "subset" or self.needs_tail(cheap, event))
-            ):
+            if event and self.needs_tail(cheap, event, sampling):
                 calls, cheap = cheap.calls, sample_tail(models, self.plane, event, samples, rng)
         cheap_outputs("The cheap model's response", cheap.values, width)
         return Forecast(self, self.strata(cheap.population, rng), calls + cheap.calls)

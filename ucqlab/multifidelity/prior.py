@@ -1,6 +1,6 @@
 """The regression of an expensive output y on cheap outputs x, and its prior (Koutsourelakis 2010).
 
-    y = f(x) + σ(x) Z,    f(x) = a₀ + b·x + Σⱼ aⱼ exp(-τⱼ |x - cⱼ|²),    j = 1 … k.
+    y = f(x) + σ(x) z,    f(x) = a₀ + b·x + Σⱼ aⱼ exp(-τⱼ |x - cⱼ|²),    j = 1 … k.
 
 The number of kernels k is unknown, like everything else. The slides have no slope b, and a
 constant σ. Here x and y are standardised to mean 0 and standard deviation 1.

@@ -35,7 +35,7 @@ def exceedance(function: Callable[..., Any]) -> str:
 
 @exercise
 def ignoring_noise(factor: float) -> str:
-    """P(0.8 x + 0.6 Z > 3) over P(0.8 x > 3)."""
+    """P(0.8 x + 0.6 z > 3) over P(0.8 x > 3)."""
     exact = stats.norm.sf(3) / stats.norm.sf(3 / 0.8)
     require(not close(factor, 1 / exact, rel=0.03), "Give the true probability over the other.")
     require(close(factor, exact, rel=0.03), "How large must x be for 0.8 x to exceed 3?")
