@@ -56,7 +56,7 @@ def _widening(length: float, smallest: float) -> Floats:
     """Marks from 0 to `length`, whose gaps start at `smallest` or less and grow steadily."""
     gaps = math.ceil(math.log1p((_WIDENING - 1) * length / smallest) / math.log(_WIDENING))
     marks: Floats = _WIDENING ** np.arange(gaps + 1) - 1
-    return length * (marks / marks[-1])
+    return np.asarray(length * (marks / marks[-1]))
 
 
 def _split(marks: Floats, parts: int) -> Floats:

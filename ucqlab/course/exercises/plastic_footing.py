@@ -31,7 +31,7 @@ def crushing_strength(function: Callable[[float, float], Any]) -> str:
         require(
             close(given, exact, rel=1e-6),
             f"For c = {cohesion:g} and φ = {degrees:g}° you gave {given}. Put r = q/2 and "
-            "p = -q/2 into the yield condition, and solve for q.",
+            "s = -q/2 into the yield condition, and solve for q.",
         )
     return "Soil under a footing carries several times this, since the soil around confines it."
 
