@@ -30,7 +30,10 @@ def subset(model, seed):
 
 
 def peer_subset(model, seed):
-    return openturns_run(model, 1000, seed)
+    try:
+        return openturns_run(model, 1000, seed)
+    except TypeError:  # its variance estimate can be negative, which it refuses; give it another go
+        return openturns_run(model, 1000, seed + 10**6)
 
 
 def peer_adaptive(name):

@@ -40,8 +40,8 @@ def test_it_agrees_with_a_general_optimiser_and_leaves_a_saddle(name, unused):
 
 def test_a_search_that_does_not_converge_says_so():
     steps = uq.Model(lambda x: np.floor(3.5 - x) + 0.5, x=uq.normal(0, 1))
-    hurried = uq.form(PROBLEMS["exponentials-20"].model, below=0, iterations=1)
-    for result in (uq.form(steps, below=0), hurried):
+    kinked = uq.form(PROBLEMS["corner"].model, below=0)
+    for result in (uq.form(steps, below=0), kinked):
         assert not result.converged
         assert not result.reliable
         assert "did not converge" in str(result)

@@ -1,6 +1,7 @@
 """Charts of estimates: several side by side, and one as its runs go on."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -38,10 +39,17 @@ def _log_limits(values: ArrayLike) -> tuple[float, float]:
     shown = shown[shown > 0]
     if not shown.size:
         return 1e-12, 1.5
-    # Over less than a decade, Matplotlib labels the minor ticks and they collide.
-    margin = max(2, (30 * shown.min() / shown.max()) ** 0.5)
+    # Two decades at least, so that the axis has two round numbers to label.
+    margin = max(2, (100 * shown.min() / shown.max()) ** 0.5)
     ceiling = min(shown.max() * margin, 1.5)
-    return min(shown.min() / margin, ceiling / 30), ceiling
+    return min(shown.min() / margin, ceiling / 100), ceiling
+
+
+def _decades(low: float, high: float) -> dict[float, str]:
+    """At most five powers of ten, since Bokeh crowds a short logarithmic axis with its own."""
+    powers = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
+    raised = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+    return {10.0**k: "10" + str(k).translate(raised) for k in powers[:: 1 + len(powers) // 6]}
 
 
 def comparison(
@@ -65,6 +73,7 @@ def comparison(
         title=title,
         log="x",
         xlim=(floor, ceiling),
+        xticks=_decades(floor, ceiling),
         ylim=(0.4 - len(rows), 0.6),
         yticks={-place: name for place, name in enumerate(estimates)},
         aspect=1.35 if len(rows) > 2 else 3,

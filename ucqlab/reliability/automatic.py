@@ -181,9 +181,10 @@ class _Run:
         while tally.runs < samples:
             z = proposal.draw(min(self.unit, samples - tally.runs), self.rng)
             weights = proposal.weights(z)
-            tally.add(
-                z, self.state.weighted(z, weights, learner.probability), np.minimum(weights, cap)
+            score = self.state.weighted(
+                z, weights, min(samples, 20 * self.unit) * learner.probability
             )
+            tally.add(z, score, np.minimum(weights, cap))
             if self.target and tally.result()[1] <= min(self.target, (3 * FEW_FAILURES) ** -0.5):
                 break
         first = self.explored.levels[0]

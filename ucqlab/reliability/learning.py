@@ -63,9 +63,10 @@ class Recorder(LimitState):
             self.runs.append((z[~np.isnan(score)], score[~np.isnan(score)]))
         return score
 
-    def weighted(self, z: Floats, weights: Floats, probability: float) -> Floats:
-        """Score weighted runs, excusing a NaN that is too unlikely to change the probability."""
-        return self.score(z, weights < _NEGLIGIBLE * probability * len(z))
+    def weighted(self, z: Floats, weights: Floats, total: float) -> Floats:
+        """Score weighted runs, excusing a NaN whose weight is nothing beside the `total`
+        expected of all the failures."""
+        return self.score(z, weights < _NEGLIGIBLE * total)
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,9 @@ class Learner:
         self.state.begin("pilot runs")
         z = proposal.draw(samples, self.rng)
         weights = proposal.weights(z)
-        failed = self.state.event.occurs(self.state.weighted(z, weights, self.probability))
+        failed = self.state.event.occurs(
+            self.state.weighted(z, weights, samples * self.probability)
+        )
         if not weights[failed].any():
             return 0.0, 0.0
         weights = weights[failed]
@@ -204,7 +207,7 @@ class Learner:
         z = spread * rng.standard_normal((samples, dimension))
         squares = np.einsum("ij,ij->i", z, z)
         weights = np.exp(dimension * math.log(spread) - squares / 2 * (1 - spread**-2))
-        z = z[self.state.event.occurs(self.state.weighted(z, weights, self.probability))]
+        z = z[self.state.event.occurs(self.state.weighted(z, weights, samples * self.probability))]
         strangeness = self._strangeness(z)
         strange = int((strangeness > 0).sum())
         failed, walkers = len(z), min(strange, _walkers(samples))
