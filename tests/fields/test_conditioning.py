@@ -168,7 +168,7 @@ def test_bad_readings_are_named(marginal, readings, message):
 
 
 def test_too_many_readings_to_sample_are_refused_with_a_way_out():
-    places = np.random.default_rng(0).random((600, 2))
-    prior = uq.RandomField(uq.Exponential(0.1), uq.Grid((500, 500), 1))
-    with pytest.raises(MemoryError, match=r"600 observations .* GB.*coarser grid"):
-        prior.condition(places, np.zeros(600)).sample(1)
+    places = np.random.default_rng(0).random((1500, 2))
+    prior = uq.RandomField(uq.Exponential(0.1), uq.Grid((600, 600), 1))
+    with pytest.raises(MemoryError, match=r"1,500 observations .* GB.*coarser grid"):
+        prior.condition(places, np.zeros(1500)).sample(1)

@@ -88,7 +88,7 @@ class JointsExplorer(Explorer):
     chance_a = param.Number(0.06, bounds=(0, 0.3), step=0.01, label="Probability, set A")
     dip_b = param.Integer(5, bounds=(-90, 90), step=5, label="Mean dip of set B (°)")
     chance_b = param.Number(0.1, bounds=(0, 0.3), step=0.01, label="Probability, set B")
-    width = param.Number(0.05, bounds=(0.02, 0.2), step=0.01, label="Width δ (m)")
+    width = param.Number(0.05, bounds=(0.02, 0.2), step=0.01, label="Width w (m)")
     seed = param.Integer(0, bounds=(0, 20), label="Seed")
 
     def view(self) -> View:

@@ -113,8 +113,8 @@ def two_scale(kernel: Kernel, grid: Grid, extra: Floats) -> Generator:
     best = cost.argmin()
 
     split = _Split(kernel, *gaussians, reaches[best, 0])
+    narrow = circulant(Reshaped.of(kernel, split.narrow), grid, extra)
     places, spread = zip(*map(_interpolation, coordinates, counts[best].astype(int)), strict=True)
     points = np.stack(np.meshgrid(*places, indexing="ij"), axis=-1).reshape(-1, axes)
     at_nodes = low_rank(Reshaped.of(kernel, split.wide), points, min(len(points), 4000), 1e-12)
-    narrow = circulant(Reshaped.of(kernel, split.narrow), grid, extra)
     return TwoScale(narrow, at_nodes, list(spread), grid)
