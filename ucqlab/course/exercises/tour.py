@@ -20,7 +20,7 @@ def _sag(load_cov: float = 0.15, modulus_cov: float = 0.12) -> Distribution:
 
 @exercise
 def halved_cov(probability: float) -> str:
-    """The chance of passing the limit, with the better of two covs halved."""
+    """The chance of exceeding the limit, with the better of two covs halved."""
     load, modulus = _sag(load_cov=0.075).sf(_LIMIT), _sag(modulus_cov=0.06).sf(_LIMIT)
     require(not close(probability, modulus, rel=0.15), "That halves the modulus's. Try the load's.")
     require(close(probability, load, rel=0.25), "Change one cov, and use 100,000 samples or more.")
@@ -29,7 +29,7 @@ def halved_cov(probability: float) -> str:
 
 @exercise
 def needed_inertia(inertia: float) -> str:
-    """The section for a 1 in 1,000 chance of passing the limit."""
+    """The section for a 1 in 1,000 chance of exceeding the limit."""
     exact = _INERTIA * _sag().isf(1e-3) / _LIMIT
     require(inertia > _INERTIA, "The beam fails too often now, so it needs a larger I.")
     require(close(inertia, exact, rel=0.03), "Scale I until the 0.999 quantile of sag is 40 mm.")
