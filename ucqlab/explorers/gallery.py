@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import panel as pn
+from bokeh.core.validation import silence, warnings
 
 import ucqlab.explorers
 from ucqlab.explorers.base import Explorer
@@ -59,6 +60,7 @@ def serve(
 
     `origins` are the further names, as host:port, by which browsers reach the server.
     """
+    silence(warnings.FIXED_SIZING_MODE)  # charts fix their frame, which Bokeh's check overlooks
     pages: dict[str, Callable[[], Any]] = {"/": lambda: _index(sections)}
     titles = {"/": "ucqlab explorers"}
     for explorers in sections.values():
