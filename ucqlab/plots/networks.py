@@ -17,13 +17,13 @@ from ucqlab.surrogates.notation import ACTIVATIONS
 if TYPE_CHECKING:
     from ucqlab.surrogates.surrogate import Surrogate
 
-_NETWORK_COLOURS = ("red", "green", "purple", "orange", "sky")
+COLOURS = ("red", "green", "purple", "orange", "sky")
 _MOST_BOXES = 12
 
 
 def _coloured(names: Sequence[str]) -> dict[str, str]:
     """Monte Carlo in its own colour, and each network in the next of ours."""
-    colours = cycle(_NETWORK_COLOURS)
+    colours = cycle(COLOURS)
     return {name: "Monte Carlo" if "Monte Carlo" in name else next(colours) for name in names}
 
 

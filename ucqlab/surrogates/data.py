@@ -11,8 +11,8 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats
 
 _UNNAMED = ""
-_RIDGES = np.logspace(-12, 3, 46)
-_WIDEST_LINEAR_FIT = 4000
+_LEAST_SKEWNESS = 0.3
+_INPUT_LENGTH = 3
 
 
 def _by_name(x: Any) -> dict[str, Any]:
@@ -83,59 +83,61 @@ def spread_of(columns: Floats) -> Floats:
     return np.where(spread > 1e-13 * np.abs(columns).max(axis=0), spread, 0)
 
 
-def _ridge(x: Floats, y: Floats) -> Floats:
-    """Slopes for centred data, shrunk by the ridge with the least leave-one-out error (GCV)."""
-    values, vectors = np.linalg.eigh(x.T @ x)
-    values, projected = values.clip(0), vectors.T @ (x.T @ y)
-    inverses = 1 / (values + len(x) * _RIDGES[:, None])
-    explained = (2 * inverses - values * inverses**2) @ (projected**2).sum(axis=1)
-    freedom = np.maximum(len(x) - 2 - inverses @ values, 1e-9)
-    score = np.maximum((y**2).sum() - explained, 1e-12 * y.size) / freedom**2
-    return np.asarray(vectors @ (inverses[score.argmin(), :, None] * projected))
+def _skewness(columns: Floats) -> Floats:
+    spread = spread_of(columns)
+    scores = (columns - columns.mean(axis=0)) / np.where(spread, spread, np.inf)
+    return np.asarray((scores * scores * scores).mean(axis=0))
+
+
+def _logged(x: Floats, floor: Floats) -> Floats:
+    """ln x in the columns with a floor above zero. Below its floor, a column follows the tangent."""
+    if not (chosen := floor > 0).any():
+        return x
+    least = np.where(chosen, floor, 1)
+    return np.where(chosen, np.log(np.maximum(x, least)) + np.minimum(x - least, 0) / least, x)
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """y = y_mean + s @ slopes + y_scale · network(s), where s = (x - x_mean) · x_factor."""
+    """y = y_mean + y_scale · network((x - x_mean) · x_factor), with ln x where x_floor > 0."""
 
+    x_floor: Floats
     x_mean: Floats
     x_factor: Floats
     y_mean: Floats
     y_scale: Floats
-    slopes: Floats
 
     @classmethod
     def identity(cls, inputs: int, outputs: int) -> "Scaling":
         """The network sees the data as they are."""
         zeros, ones = np.zeros, np.ones
-        return cls(zeros(inputs), ones(inputs), zeros(outputs), ones(outputs), zeros((0, outputs)))
+        return cls(zeros(inputs), zeros(inputs), ones(inputs), zeros(outputs), ones(outputs))
 
     @classmethod
     def fit(cls, x: Floats, y: Floats) -> "Scaling":
-        """Standardise, and take out a linear fit. A column that never varies is left out."""
-        x_mean, y_mean, x_spread, y_spread = x.mean(0), y.mean(0), spread_of(x), spread_of(y)
-        x_factor = 1 / np.where(x_spread, x_spread, np.inf)
-        scaled, target = (
-            (x - x_mean) * x_factor,
-            (y - y_mean) / np.where(y_spread, y_spread, np.inf),
-        )
-        slopes = np.zeros((0, y.shape[1]))
-        if x.shape[1] <= _WIDEST_LINEAR_FIT:
-            slopes = _ridge(scaled, target)
-            target = target - scaled @ slopes
-        return cls(x_mean, x_factor, y_mean, y_spread * target.std(axis=0), slopes * y_spread)
+        """Standardise each column, or its logarithm for an input that looks lognormal.
+
+        The inputs are then scaled together, to a root mean square length of 3. An input that never
+        varies is ignored, and such an output is returned exactly.
+        """
+        floor = np.maximum(x.min(axis=0) / 2, 0)
+        skewness = _skewness(x)
+        helps = (skewness > _LEAST_SKEWNESS) & (abs(_skewness(_logged(x, floor))) < skewness)
+        floor = np.where(helps, floor, 0)
+        spread = spread_of(x := _logged(x, floor))
+        # One learning rate then suits three inputs and three hundred.
+        length = _INPUT_LENGTH / math.sqrt(max(1, np.count_nonzero(spread)))
+        factor = length / np.where(spread, spread, np.inf)
+        return cls(floor, x.mean(axis=0), factor, y.mean(axis=0), spread_of(y))
 
     def inputs(self, x: Floats) -> Floats:
         """What the network is given."""
-        return (x - self.x_mean) * self.x_factor
+        return (_logged(x, self.x_floor) - self.x_mean) * self.x_factor
 
-    def _trend(self, scaled: Floats) -> Floats:
-        return self.y_mean + scaled[:, : len(self.slopes)] @ self.slopes
-
-    def targets(self, scaled: Floats, y: Floats) -> Floats:
+    def targets(self, y: Floats) -> Floats:
         """What the network should return."""
-        return (y - self._trend(scaled)) / np.where(self.y_scale, self.y_scale, np.inf)
+        return (y - self.y_mean) / np.where(self.y_scale, self.y_scale, np.inf)
 
-    def outputs(self, scaled: Floats, returned: Floats) -> Floats:
+    def outputs(self, returned: Floats) -> Floats:
         """y, from what the network returned."""
-        return self._trend(scaled) + self.y_scale * returned
+        return self.y_mean + self.y_scale * returned

@@ -44,14 +44,19 @@ class Network(nn.Module):
             # PyTorch gives each gate two biases where the equations have one.
             parameter.requires_grad = "bias_hh" not in name
 
-    def initialise(self, seed: int) -> None:
-        """Keras's defaults, as the thesis had: Glorot, orthogonal in time, forget gates open."""
+    def initialise(self, seed: int, *, scattered: bool) -> None:
+        """Keras's defaults, as the thesis had: Glorot, orthogonal in time, forget gates open.
+
+        `scattered` first biases make the units bend at different places, not all at the origin.
+        """
         generator = torch.Generator().manual_seed(seed)
         for name, parameter in self.named_parameters():
             if "weight_hh" in name:
                 nn.init.orthogonal_(parameter, generator=generator)
             elif "weight" in name:
                 nn.init.xavier_uniform_(parameter, generator=generator)
+            elif name == "layers.0.bias" and scattered:
+                nn.init.uniform_(parameter, -1, 1, generator=generator)
             else:
                 nn.init.zeros_(parameter)
                 if "bias_ih" in name:

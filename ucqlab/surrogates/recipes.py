@@ -26,17 +26,17 @@ class Recipe:
             the epochs equally.
         batch_size: Samples in each step. By default it suits the number of samples.
         precision: "float32" or "float64".
-        standardise: Give each input and output mean 0 and standard deviation 1, and let the
-            network learn only what a linear fit leaves.
+        standardise: Give the inputs and the outputs mean 0 and equal spreads, taking the logarithm
+            of an input that is positive and skewed; and start the first biases within that spread.
         held_out: The share of samples kept from training. A third of them choose the best epoch,
             and the rest measure the error.
         weight_decay: Each step shrinks the weights by this times the learning rate.
         spread: The λ for `draw_inputs`. Training itself takes the samples as they come.
     """
 
-    architecture: Architecture | str = "D(64,W)^2, D(O,L)"
+    architecture: Architecture | str = "D(128,W)^2, D(O,L)"
     epochs: int | None = None
-    learning_rate: float | Sequence[float] = 5e-3
+    learning_rate: float | Sequence[float] = 0.01
     batch_size: int | None = None
     precision: str = "float32"
     standardise: bool = True

@@ -95,7 +95,7 @@ class Surrogate:
         with np.errstate(invalid="ignore"):
             scaled = self.scaling.inputs(rows)
             returned = self.network.evaluate(torch.from_numpy(scaled).to(self.network.dtype))
-            out = self.scaling.outputs(scaled, returned.numpy())
+            out = self.scaling.outputs(returned.numpy())
             out[~np.isfinite(scaled.sum(axis=1))] = np.nan
         return out
 

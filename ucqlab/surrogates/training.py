@@ -45,6 +45,7 @@ class Training:
         recipe: The recipe, with any default batch size and epochs filled in.
         epochs: The number of epochs in the whole training.
         losses: The training and validation loss of each epoch so far.
+        loss_of_the_mean: The training loss of a network that always returns the mean.
     """
 
     def __init__(
@@ -84,7 +85,7 @@ class Training:
             if recipe.standardise
             else Scaling.identity(self._x.shape[1], self._y.shape[1])
         )
-        self._network.initialise(self._seed)
+        self._network.initialise(self._seed, scattered=recipe.standardise)
         self._validation = self._tensors(validation)
         is_dense = not Architecture(recipe.architecture).is_recurrent
         self._learner = Learner(
@@ -98,11 +99,8 @@ class Training:
         )
         self._samples = len(train)
         self._steps_per_epoch = math.ceil(self._samples / self._batch_size)
-        some = slice(0, 10 * self._batch_size)
-        self._untrained_loss = max(
-            self._loss(self._learner.x[some], self._learner.y[some]),
-            0.5 * float(self._learner.y.var(dim=0).sum()),
-        )
+        self.loss_of_the_mean = 0.5 * float(self._learner.y.var(dim=0, correction=0).sum())
+        self._untrained_loss = max(self._training_loss(), self.loss_of_the_mean)
         self.losses: list[tuple[float, float]] = []
         self._best, self._best_loss = torch.empty(0), math.inf
         self._seconds = 0.0
@@ -117,7 +115,7 @@ class Training:
 
     def _tensors(self, rows: Any) -> tuple[torch.Tensor, torch.Tensor]:
         scaled = self._scaling.inputs(self._x[rows])
-        x, y = map(torch.from_numpy, (scaled, self._scaling.targets(scaled, self._y[rows])))
+        x, y = map(torch.from_numpy, (scaled, self._scaling.targets(self._y[rows])))
         return x.to(self._network.dtype).contiguous(), y.to(self._network.dtype).contiguous()
 
     def _loss(self, x: torch.Tensor, y: torch.Tensor) -> float:
@@ -129,6 +127,11 @@ class Training:
             * float((self._network.evaluate(x.to(device)) - y.to(device)).square().sum())
             / len(x)
         )
+
+    def _training_loss(self) -> float:
+        """The loss as the weights stand, on a few batches."""
+        some = slice(0, 10 * self._batch_size)
+        return self._loss(self._learner.x[some], self._learner.y[some])
 
     def _read_checkpoint(self, *, any_seed: bool) -> dict[str, Any]:
         if self._checkpoint is None:
@@ -193,11 +196,8 @@ class Training:
             self._best, self._best_loss = self._learner.state[0].to("cpu", copy=True), validation
         now = time.perf_counter()
         self._seconds, self._clock = self._seconds + now - self._clock, now
-        if self.is_finished:
-            some = slice(0, 10 * self._batch_size)
-            final = self._loss(self._learner.x[some], self._learner.y[some])
-            if not final <= 2 * self._untrained_loss:
-                raise self._diverged()
+        if self.is_finished and not self._training_loss() <= 2 * self._untrained_loss:
+            raise self._diverged()
         if self._checkpoint and (self.is_finished or now >= self._checkpoint_due):
             self._write_checkpoint(self._checkpoint)
 

@@ -13,9 +13,9 @@ from ucqlab.course.exercises import answered, close, exercise, require
 from ucqlab.mechanics.diffusion import Poisson
 
 
-def fresh_fields(nodes: Floats, *names: str) -> dict[str, Floats]:
+def fresh_fields(nodes: Floats, *names: str, length: float = 0.5) -> dict[str, Floats]:
     """Samples of the conductivity, and of the named standard normal fields, for a check."""
-    kernel, rng = uq.SquaredExponential(0.5), np.random.default_rng(5005)
+    kernel, rng = uq.SquaredExponential(length), np.random.default_rng(5005)
     conductivity = uq.RandomField(kernel, nodes, stats.lognorm(0.25)).sample(1000, rng)
     normal = uq.RandomField(kernel, nodes)
     return {"coefficient": conductivity} | {name: normal.sample(1000, rng) for name in names}
