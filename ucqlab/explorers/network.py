@@ -53,8 +53,12 @@ class NetworkExplorer(SlowExplorer):
 
     architecture = param.String(_STARTS["A small network"], label="Architecture")
     spread = param.Number(1.0, bounds=(0.5, 3), step=0.1, label="Widening λ")
-    samples = param.Selector(default=1000, objects=[50, 100, 200, 500, 1000, 2000, 5000], label="Solves N")
-    learning_rate = param.Selector(default=1e-3, objects=[1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.1, 1.0], label="Learning rate")
+    samples = param.Selector(
+        default=1000, objects=[50, 100, 200, 500, 1000, 2000, 5000], label="Solves N"
+    )
+    learning_rate = param.Selector(
+        default=1e-3, objects=[1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.1, 1.0], label="Learning rate"
+    )
     epochs = param.Selector(default=100, objects=[10, 30, 100, 300, 1000], label="Epochs")
     standardise = param.Boolean(False, label="Standardise the data")
     anneal = param.Boolean(False, label="Let the rate fall to zero")
@@ -77,7 +81,9 @@ class NetworkExplorer(SlowExplorer):
             return super()._widget(name)
         start = pn.widgets.Select(label="Start from", options=_STARTS, width=180)
         start.link(self, value="architecture")
-        units = pn.widgets.Select(label="Units", options=["16", "64", "256", "O", "I", "2*I"], value="64", width=75)
+        units = pn.widgets.Select(
+            label="Units", options=["16", "64", "256", "O", "I", "2*I"], value="64", width=75
+        )
         kinds = {words: letter for letter, words in ACTIVATIONS.items()}
         kind = pn.widgets.Select(label="Activation", options=kinds, value="R", width=100)
         buttons = {
@@ -120,7 +126,9 @@ class NetworkExplorer(SlowExplorer):
     def _say(self, words: str) -> None:
         # The pointer under a typo lines up only in a fixed-width font.
         has_pointer = words.endswith("^")
-        self.summary.styles = {"font-family": "monospace", "white-space": "pre-wrap"} if has_pointer else {}
+        self.summary.styles = (
+            {"font-family": "monospace", "white-space": "pre-wrap"} if has_pointer else {}
+        )
         super()._say(words)
 
     def _recipe(self) -> Recipe:
@@ -142,7 +150,16 @@ class NetworkExplorer(SlowExplorer):
         )
 
     def _view(self, recipe: Recipe, runs: tuple[_Run, ...]) -> View:
-        losses = [plots.line([1, recipe.epochs or 1], [1, 1], "predicting the mean", colour="exact", dash="dashed", width=1)]
+        losses = [
+            plots.line(
+                [1, recipe.epochs or 1],
+                [1, 1],
+                "predicting the mean",
+                colour="exact",
+                dash="dashed",
+                width=1,
+            )
+        ]
         densities = [plots.line(_GRID, self._reference, "solver", colour="exact", width=3)]
         for run in runs:
             colour = pictures.COLOURS[(run.number - 1) % len(pictures.COLOURS)]
@@ -151,7 +168,13 @@ class NetworkExplorer(SlowExplorer):
             densities.append(plots.line(_GRID, run.density, f"run {run.number}", colour=colour))
         charts = [
             pictures.layers(Architecture(recipe.architecture), _INPUTS, _OUTPUTS),
-            plots.chart(*losses, x="Epoch", y="Training loss, relative", log="y"),
+            plots.chart(
+                *losses,
+                x="Epoch",
+                y="Training loss, relative",
+                log="y",
+                ylim=(min([0.1, *(run.losses.min() for run in runs)]) / 2, 30),
+            ),
             plots.chart(*densities, x="u(0.5, 0.5)", y="Probability density", ylim=(0, 12)),
         ]
         summary = "\n".join(run.summary for run in reversed(runs))
@@ -162,8 +185,9 @@ class NetworkExplorer(SlowExplorer):
 
     def run(self) -> Generator[View, None, None]:
         recipe, samples, earlier = self._recipe(), self.samples, self._runs[-4:]
-        settings = f"{recipe.architecture}; N = {samples:,}, λ = {recipe.spread:g}, rate {self.learning_rate:g}"
-        settings += " falling" * self.anneal + ", standardised" * self.standardise
+        settings = f"{recipe.architecture}; N = {samples:,}, λ = {recipe.spread:g}, "
+        settings += f"rate {self.learning_rate:g}" + " falling" * self.anneal
+        settings += ", standardised" * self.standardise
         from ucqlab.surrogates.training import Training  # seconds, so not on the page's thread
 
         x = draw_inputs(self._model, samples, spread=recipe.spread, rng=0)
@@ -184,7 +208,7 @@ class NetworkExplorer(SlowExplorer):
             )
             losses = np.array(training.losses)[:, 0] / training.loss_of_the_mean
             runs = (*earlier, _Run(number, losses, estimate, summary))
-            if self._wanted or not self.start_button.disabled:  # not after Stop or Clear
+            if self._wanted:  # not after Stop or Clear
                 self._runs = runs
             yield self._view(recipe, runs)
 
@@ -202,7 +226,8 @@ model = uq.Model(plate.at_centre, coefficient=g, source=uq.RandomField(kernel, p
 x = uq.surrogates.draw_inputs(model, {self.samples}, spread={self.spread:g}, rng=0)
 surrogate = uq.fit_surrogate(
     x, plate.solve(**x), architecture="{recipe.architecture}", epochs={self.epochs}, batch_size=10,
-    learning_rate={recipe.learning_rate}, standardise={self.standardise}, held_out=0, weight_decay=0, rng=0,
+    learning_rate={recipe.learning_rate}, standardise={self.standardise},
+    held_out=0, weight_decay=0, rng=0,
 )
 trial = uq.surrogates.draw_inputs(model, {_RUNS}, rng=1)
 truth, predicted = plate.at_centre(**trial), surrogate.predict(trial)[:, plate.centre]

@@ -42,7 +42,7 @@ def layers(architecture: Architecture, inputs: int, outputs: int, title: str = "
             1.5 * i,
             0,
             words,
-            width=1.15,
+            width=1.22,
             height=1.1 + 2.4 * (units / max(widths)) ** 0.5,
             colour=colour,
         )
@@ -53,7 +53,7 @@ def layers(architecture: Architecture, inputs: int, outputs: int, title: str = "
         dict(enumerate(shapes)),
         pairwise(range(len(shapes))),
         title=f"{title}: {count}" if title else count,
-        size=min(10, 52 / len(shapes)),
+        size=min(10, 56 / len(shapes)),
     )
 
 
@@ -105,8 +105,8 @@ def in_time(architecture: Architecture, times: int | None = None) -> Plot:
         x, y = 1 + 0.9 * np.cos(turn), 2 * row + 0.3 * np.sin(turn)
         loops.append(marks.line(x, y, colour="black", width=1.2))
         loops.append(diagrams.arrows([[(1.1, y[-1]), (1, y[-1])]]))
-        loops.append(marks.text(2.3, 2 * row + 0.6, "to the next time"))
-    return diagrams.diagram(shapes, links, *loops, margin=0.2 if times else 2.6)
+        loops.append(marks.text(1.45, 2 * row + 0.8, "next time"))
+    return diagrams.diagram(shapes, links, *loops, margin=0.2 if times else 0.9)
 
 
 def diagnostics(surrogate: "Surrogate") -> list[Plot]:
@@ -177,6 +177,8 @@ def error_trends(sizes: Sequence[int], groups: Mapping[str, Mapping[str, ArrayLi
                 title=title,
                 log="y",
                 ylim=limits,
+                xlim=(0.8 * sizes[0], 1.04 * sizes[-1]),
+                xticks={n: f"{n:,}" for n in sizes},
                 aspect=1.1,
             )
         )

@@ -60,8 +60,11 @@ class Layout:
                 "Give just those, by name; to pass a constant too, put it in x when you train."
             )
         parts = []
+        samples = max(len(each) if np.iterable(each) else 0 for each in given.values())
         for name, shape in self.shapes.items():
             array = arguments.floats(name or "x", given[name])
+            if array.ndim == 0 and samples:  # one value for every sample, as in a uq.Model
+                array = np.broadcast_to(array, (samples, *shape))
             is_column = math.prod(shape) == 1 and array.shape[1:] in ((), (1,))
             if array.ndim == 0 or (array.shape[1:] != shape and not is_column):
                 raise ValueError(
@@ -90,11 +93,16 @@ def _skewness(columns: Floats) -> Floats:
 
 
 def _logged(x: Floats, floor: Floats) -> Floats:
-    """ln x in the columns with a floor above zero. Below its floor, a column follows the tangent."""
+    """ln(x / floor) in the columns whose floor is above zero; below the floor, its tangent."""
     if not (chosen := floor > 0).any():
         return x
-    least = np.where(chosen, floor, 1)
-    return np.where(chosen, np.log(np.maximum(x, least)) + np.minimum(x - least, 0) / least, x)
+    least, out = floor[chosen], x.copy()
+    ratio = x[:, chosen] / least
+    logged = np.log(np.maximum(ratio, 1))
+    if not ratio.min(initial=1) >= 1:
+        logged += np.minimum(ratio - 1, 0)
+    out[:, chosen] = logged
+    return out
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ _FEWEST_SAMPLES = 10
 _WORK_PER_STRETCH = 2e9  # parameters times samples: about 0.2 s, the longest wait for Ctrl-C
 _LARGEST_COMPILED_BATCH = 256
 _SECONDS_BETWEEN_CHECKPOINTS = 2
+_TRAINING_PER_SAVING = 50
 
 
 def _completed(recipe: Recipe, samples: int) -> Recipe:
@@ -163,7 +164,7 @@ class Training:
         }
         storage.write(path, "checkpoint", arrays, json.dumps([self._digest, self._seed]))
         self._clock = time.perf_counter()
-        wait = max(_SECONDS_BETWEEN_CHECKPOINTS, 50 * (self._clock - started))
+        wait = max(_SECONDS_BETWEEN_CHECKPOINTS, _TRAINING_PER_SAVING * (self._clock - started))
         self._checkpoint_due = self._clock + wait
 
     @property

@@ -16,7 +16,9 @@ def count(parameters: int) -> str:
     """The size of a small network."""
     design = Architecture("D(2*I,R)^2, D(O,L)")
     wanted, biases = design.parameter_count(5, 2), sum(design.widths(5, 2)[1:])
-    require(not close(parameters, wanted - biases), "Those are the weights. Each unit has a bias too.")
+    require(
+        not close(parameters, wanted - biases), "Those are the weights. Each unit has a bias too."
+    )
     require(close(parameters, wanted), "The widths are 5, 10, 10 and 2. Count each layer's arrows.")
     return "The count grows as the square of the width, and only in proportion to the depth."
 

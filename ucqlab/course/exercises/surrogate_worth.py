@@ -38,7 +38,7 @@ def tail_ratio(function: Callable[[float, float], Any]) -> str:
 def versatile(surrogate: Any) -> str:
     """One surrogate for a short and a long correlation length."""
     plate, misses = Poisson(), []
-    for length in (0.15, 2):
+    for length in (0.1, 2):
         fields = fresh_fields(plate.nodes, "source", length=length)
         misses.append(miss := miss_of(surrogate, fields, plate.at_centre(**fields)))
         require(miss < 0.1, f"At θ = {length} it misses by {miss:.0%}. Has it seen such fields?")
