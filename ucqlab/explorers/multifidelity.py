@@ -49,7 +49,7 @@ class MultifidelityExplorer(SlowExplorer):
 
     threshold = param.Number(5.7, bounds=(4.5, 6.0), step=0.05, label="Threshold" + _UNIT)
     elements = param.Selector(default=10, objects=[1, 2, 5, 10, 20, 50], label="Cheap elements")
-    design = param.Selector(objects=["random", "active"], label="Choice of runs")
+    design = param.Selector(objects=["active", "random"], label="Choice of runs")
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
