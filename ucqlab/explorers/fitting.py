@@ -37,8 +37,10 @@ class SoundingsExplorer(Explorer):
             summary = f"θx is about {fit.kernel.length[0]:.3g} m: from {low:.3g} to {high:.3g} m."
         elif np.isfinite(high):
             summary = f"These soundings tell only that θx is under {high:.3g} m."
-        else:
+        elif low:
             summary = f"These soundings tell only that θx is over {low:.3g} m."
+        else:
+            summary = "These soundings fit any θx."
         # Each trace is drawn about its sounding's place, one std to a sixth of the spacing.
         across = (fit.points[:, 0] + fit.values * self.spacing / 6).reshape(-1, _DEPTHS)
         traces = plots.chart(
