@@ -116,10 +116,10 @@ def efficiency(table: pd.DataFrame) -> list[Plot]:
     }
     charts: list[Plot] = []
     for (title, label), measure in measures.items():
-        drawn, values = [], _found(measure)
+        drawn, values, is_last = [], _found(measure), len(charts) == len(measures) - 1
         for method in table.method.unique():
             x, y, colour = 1e3 * values[method].index, values[method], sampler_colour(method)
-            drawn.append(marks.line(x, y, "" if charts else method, colour=colour))
+            drawn.append(marks.line(x, y, method if is_last else "", colour=colour))
             drawn.append(marks.points(x, y, colour=colour))
         charts.append(
             chart(
@@ -128,10 +128,10 @@ def efficiency(table: pd.DataFrame) -> list[Plot]:
                 y=label,
                 title=title,
                 log="y",
-                ylim=(values.min() / (2 if charts else 8), 2 * values.max()),
+                ylim=(values.min() / (8 if is_last else 2), 2 * values.max()),
                 xticks=_ticks(table),
                 aspect=1,
-                legend="bottom_left",
+                legend="bottom_right",
             )
         )
     return charts
