@@ -30,10 +30,8 @@ def subset(model, seed):
 
 
 def peer_subset(model, seed):
-    try:
-        return openturns_run(model, 1000, seed)
-    except TypeError:  # its variance estimate can be negative, which it refuses; give it another go
-        return openturns_run(model, 1000, seed + 10**6)
+    # It sometimes refuses its own negative variance, and then gets another go.
+    return openturns_run(model, 1000, seed) or peer_subset(model, seed + 10**6)
 
 
 def peer_adaptive(name):
@@ -122,7 +120,7 @@ def footing(seeds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="listed, held-out or footing; all by default")
-    parser.add_argument("--seeds", type=int, default=6)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--peer-seeds", type=int, help="as many as --seeds by default")
     parser.add_argument("--nais", action="store_true", help="also try NAIS, which is slow")
     options = parser.parse_args()
