@@ -86,7 +86,7 @@ class _Body:
             raise ValueError(f"The fields must have the same number of samples; got {shapes}.")
         shape = (counts.pop() if counts else 1, size)
         return [
-            np.require(np.broadcast_to(a, shape) if a.shape != shape else a, float, "CW")
+            np.require(np.broadcast_to(a, shape) if a.shape != shape else a, float, ["C", "W"])
             for a in arrays
         ]
 

@@ -48,11 +48,11 @@ def layers(architecture: Architecture, inputs: int, outputs: int, title: str = "
         )
         for i, (words, units, colour) in enumerate(boxes)
     ]
-    count = f"{architecture.parameter_count(inputs, outputs):,} parameters"
+    size = f"{architecture.parameter_count(inputs, outputs):,} parameters"
     return diagrams.diagram(
         dict(enumerate(shapes)),
         pairwise(range(len(shapes))),
-        title=f"{title}: {count}" if title else count,
+        title=f"{title}: {size}" if title else size,
         size=min(10, 56 / len(shapes)),
     )
 
@@ -135,7 +135,7 @@ def densities(at: Floats, reference: Floats, estimates: Mapping[str, Floats]) ->
     """Densities of the centre's temperature, and their differences from the reference."""
     colours = _coloured(list(estimates))
 
-    def curves(base: ArrayLike) -> list[Plot]:
+    def curves(base: Floats | float) -> list[Plot]:
         return [
             marks.line(at, each - base, name, colour=colours[name], width=1, alpha=0.85)
             for name, each in estimates.items()

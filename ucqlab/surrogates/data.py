@@ -60,9 +60,10 @@ class Layout:
                 "Give just those, by name; to pass a constant too, put it in x when you train."
             )
         parts = []
-        samples = max(len(each) if np.iterable(each) else 0 for each in given.values())
+        given = {name: arguments.floats(name or "x", each) for name, each in given.items()}
+        samples = max(len(each) if each.ndim else 0 for each in given.values())
         for name, shape in self.shapes.items():
-            array = arguments.floats(name or "x", given[name])
+            array = given[name]
             if array.ndim == 0 and samples:  # one value for every sample, as in a uq.Model
                 array = np.broadcast_to(array, (samples, *shape))
             is_column = math.prod(shape) == 1 and array.shape[1:] in ((), (1,))
@@ -134,7 +135,7 @@ class Scaling:
         floor = np.where(helps, floor, 0)
         spread = spread_of(x := _logged(x, floor))
         # One learning rate then suits three inputs and three hundred.
-        length = _INPUT_LENGTH / math.sqrt(max(1, np.count_nonzero(spread)))
+        length = _INPUT_LENGTH / math.sqrt(max(1, int(np.count_nonzero(spread))))
         factor = length / np.where(spread, spread, np.inf)
         return cls(floor, x.mean(axis=0), factor, y.mean(axis=0), spread_of(y))
 

@@ -50,7 +50,7 @@ def density(samples: ArrayLike, at: ArrayLike, bandwidth: float | None = None) -
     half = _REACH * _BINS_PER_BANDWIDTH
     kernel = np.exp(-0.5 * (np.arange(-half, half + 1) / _BINS_PER_BANDWIDTH) ** 2)
     smooth = np.convolve(counts, kernel)[half:-half] / (len(values) * h * np.sqrt(2 * np.pi))
-    return np.interp(points, low + step * np.arange(bins), smooth, left=0, right=0)
+    return np.asarray(np.interp(points, low + step * np.arange(bins), smooth, left=0, right=0))
 
 
 def density_error(estimate: ArrayLike, reference: ArrayLike, at: ArrayLike) -> float:

@@ -112,7 +112,9 @@ class Learner(pl.LightningModule):
         """Make the network's parameters views of `state`; return Adam's views of it for each."""
         self._trained = [each for each in self.network.parameters() if each.requires_grad]
         moments = []
-        for parameter, part in zip(self._trained, self.state.split(self._sizes, 1), strict=True):
+        for parameter, part in zip(
+            self._trained, torch.split(self.state, self._sizes, 1), strict=True
+        ):
             parameter.data, mean, square = (row.view_as(parameter) for row in part)
             moments.append({"exp_avg": mean, "exp_avg_sq": square})
         return moments
@@ -160,7 +162,7 @@ class Learner(pl.LightningModule):
         for each in self._adam.state.values():
             each["step"].fill_(stretch.done)
         total = self.x.new_zeros(())
-        batches = torch.from_numpy(stretch.order).to(self.device).split(self._batch_size)
+        batches = torch.split(torch.from_numpy(stretch.order).to(self.device), self._batch_size)
         for rows, rate in zip(batches, stretch.rates, strict=True):
             loss = 0.5 * (self.network(self.x[rows]) - self.y[rows]).square().sum()
             self._adam.zero_grad()

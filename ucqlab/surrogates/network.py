@@ -75,4 +75,4 @@ class Network(nn.Module):
     def evaluate(self, x: Tensor) -> Tensor:
         """The outputs for any number of samples, a few megabytes of activations at a time."""
         rows = max(1, 2**22 // (max(self.widths) * self.times))
-        return torch.cat([self(part) for part in x.split(min(rows, 2048))])
+        return torch.cat([self(part) for part in torch.split(x, min(rows, 2048))])

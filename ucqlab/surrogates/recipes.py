@@ -82,9 +82,10 @@ class Recipe:
         """The learning rate at each of the `steps`, counted from 0, in a training of `total`."""
         done = (np.asarray(steps) + 0.5) / total
         if isinstance(self.learning_rate, Sequence):
-            return np.array(self.learning_rate)[(done * len(self.learning_rate)).astype(int)]
+            stages = (done * len(self.learning_rate)).astype(int)
+            return np.asarray(np.take(self.learning_rate, stages))
         cycle = np.where(done < 0.1, done / 0.1, (1 + np.cos(np.pi * (done - 0.1) / 0.9)) / 2)
-        return self.learning_rate * cycle
+        return np.asarray(self.learning_rate * cycle)
 
 
 def _thesis(architecture: str, epochs: int, rates: Sequence[float], spread: float) -> Recipe:
