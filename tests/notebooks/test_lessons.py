@@ -58,3 +58,13 @@ def test_it_runs_and_its_solutions_pass(notebook, tmp_path):
     assert outcomes == ["Not answered yet"] * len(solutions) + ["Correct"] * len(solutions), (
         feedback
     )
+
+
+def test_the_start_page_and_each_lessons_last_cell_lead_through_the_course():
+    names = sorted(manifest.notebooks())
+    syllabus = nbformat.read(manifest.START_PAGE, as_version=4).cells[0].source
+    for index, name in enumerate(names):
+        assert f"({name}.ipynb)" in syllabus
+        links = nbformat.read(manifest.notebooks()[name].path, as_version=4).cells[-1].source
+        neighbours = {*names[max(index - 1, 0) : index + 2], "00_start"} - {name}
+        assert set(re.findall(r"\((\w+)\.ipynb\)", links)) == neighbours
