@@ -20,6 +20,8 @@ def _draw(chart: Plot, axes: Any) -> None:
     plot = renderer.get_plot(chart, fig=axes.figure, axis=axes)
     axes.set_aspect("auto")
     axes.set_box_aspect(1 / plot.aspect)
+    for words in axes.texts:  # HoloViews leaves them behind later marks
+        words.set_zorder(1000)
     # HoloViews places its own colour bars by hand, which the constrained layout would ignore.
     for layer in plot.subplots.values():
         mark = layer.current_frame
