@@ -13,19 +13,17 @@ from ucqlab.mechanics import solver as module
 
 def row(mesh, element):
     basis = skfem.Basis(mesh, skfem.ElementVector(element), intorder=2)
-    solver = uq.BatchedSolver(basis, linear_elasticity(), basis.get_dofs("left"))
+    with mock.patch.multiple(module, _LEAST_WORK_TO_DISSECT=0, _GAIN_TO_DISSECT=0):
+        solver = uq.BatchedSolver(basis, linear_elasticity(), basis.get_dofs("left"))
     coefficients, load = np.random.default_rng(0).uniform(1, 2, (8, basis.nelems)), basis.ones()
 
-    def timed(samples, lanes=False, widest=0):
-        with (
-            mock.patch.object(solver, "_suits_lanes", return_value=lanes),
-            mock.patch.object(module, "_WIDEST_FOR_LAPACK", widest),
-        ):
+    def timed(samples, plan=None):
+        with mock.patch.multiple(solver, _suits_lanes=lambda n: n > 1, _dissection=plan):
             some = coefficients[:samples]
             return duration(seconds(lambda: solver.solve(some, load), repeats=2) / samples)
 
     name = f"{basis.nelems:,} in {mesh.dim()}-D"
-    return name, solver.bandwidth, timed(8, lanes=True), timed(1, widest=10**6), timed(1)
+    return name, solver.bandwidth, timed(8), timed(1), timed(1, solver._dissection)
 
 
 def main():
@@ -37,7 +35,7 @@ def main():
     cases += [(skfem.MeshHex.init_tensor(*[np.linspace(0, 1, 17)] * 3), skfem.ElementHex1())]
     with uq.threads(1):
         rows = [row(mesh.with_defaults(), element) for mesh, element in cases]
-    table(["Elements", "Bandwidth", "Lanes, a sample", "LAPACK", "SuperLU"], rows)
+    table(["Elements", "Bandwidth", "Lanes, a sample", "LAPACK", "Nested dissection"], rows)
 
 
 if __name__ == "__main__":

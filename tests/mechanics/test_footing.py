@@ -145,7 +145,9 @@ def test_impossible_soils_give_nan_and_spare_the_others():
         lambda *s: footing.solve(*s).pressure,
     ):
         assert np.isnan(found(e, c, phi)).tolist() == 6 * [True] + 2 * [False]
-        assert np.isnan(found(-1, 1, 1)).all()
+        assert np.isnan(found([[-1]], 1, 1)).all()
+        with pytest.raises(ValueError, match="modulus must be finite and above zero"):
+            found(-1, 1, 1)
         assert found(e[:0], c[:0], 25).shape == (0,)
 
 

@@ -3,6 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 import skfem
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.optimize import nnls
 
 from ucqlab.mechanics import elements
@@ -80,6 +82,34 @@ def test_mohr_coulomb_obeys_koiters_rule_on_faces_edges_and_apex(trials, frictio
         elif dilation > 0 or not active.all():  # no flow without dilation leads to the apex
             assert nnls(planes(dilation)[active].T, np.diag(plastic))[1] < 1e-9
     assert seen == ({0, 1, 2, 6} if friction else {0, 1, 2})
+
+
+@given(
+    trial=st.tuples(*[st.floats(-1e3, 1e3) | st.sampled_from([0.0, 1.0, -5.0])] * 4),
+    friction=st.floats(0, 60),
+    dilation=st.floats(0, 90) | st.none(),
+    turn=st.floats(0, 2 * np.pi),
+)
+def test_any_return_is_admissible_and_final_and_turns_with_the_axes(
+    trial, friction, dilation, turn
+):
+    """Stresses that tie, which random ones never do, fall on the surface's edges."""
+    rotation = np.eye(3)
+    rotation[:2, :2] = [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]
+
+    def returned(stress):
+        flat = stress[[0, 1, 0, 2], [0, 1, 1, 2]]
+        return tensor(at_a_point(friction, dilation, np.zeros((1, 3)), flat[None])[0][0])
+
+    stress = returned(tensor(trial))
+    principal = np.linalg.eigvalsh(stress)
+    if dilation is None:
+        assert np.sqrt(4.5 * principal.var()) < 1 + 1e-9
+    else:
+        assert (planes(friction) @ principal).max() < 1 + 1e-9
+    np.testing.assert_allclose(returned(stress), stress, atol=1e-8)
+    turned = returned(rotation @ tensor(trial) @ rotation.T)
+    np.testing.assert_allclose(turned, rotation @ stress @ rotation.T, atol=1e-7)
 
 
 def test_von_mises_returns_along_the_normal_of_its_ellipse(trials):

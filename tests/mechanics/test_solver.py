@@ -38,11 +38,12 @@ def assembled(form, basis, coefficients):
     return weighted.assemble(basis, c=coefficients[:, None])
 
 
-@pytest.fixture(params=["lanes", "LAPACK", "SuperLU"])
+@pytest.fixture(params=["lanes", "LAPACK", "dissection"])
 def route(request, monkeypatch):
     monkeypatch.setattr(uq.BatchedSolver, "_suits_lanes", lambda *_: request.param == "lanes")
-    if request.param == "SuperLU":
-        monkeypatch.setattr(module, "_WIDEST_FOR_LAPACK", -1)
+    if request.param == "dissection":
+        monkeypatch.setattr(module, "_LEAST_WORK_TO_DISSECT", -1)
+        monkeypatch.setattr(module, "_GAIN_TO_DISSECT", -1)
 
 
 @pytest.mark.usefixtures("route")
@@ -61,6 +62,7 @@ def test_it_equals_scikit_fem(name):
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-10 * abs(theirs).max())
 
 
+@pytest.mark.usefixtures("route")
 def test_each_form_has_its_own_coefficients():
     basis = skfem.Basis(QUADS, skfem.ElementQuad2())
     coefficients = np.random.default_rng(2).lognormal(size=(9, 2, basis.nelems))

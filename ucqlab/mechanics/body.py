@@ -7,7 +7,7 @@ import numpy as np
 import skfem
 
 from ucqlab.arguments import Floats, Integers
-from ucqlab.mechanics import elements
+from ucqlab.mechanics import elements, lanes
 from ucqlab.mechanics.lanes import WIDTH
 from ucqlab.mechanics.tangent import TangentSolver
 
@@ -49,9 +49,9 @@ class Body:
         shear = 1 / (2 + 2 * poisson_ratio)
         is_metal = dilation_angle is None
         self.elements = elements.Elements(
-            strain=_aligned(elements.grouped(strain)),
-            weight=elements.grouped(basis.dx),
-            unknown=elements.grouped(by_element, self.unknowns).astype(np.uint32),
+            strain=_aligned(lanes.grouped(strain)),
+            weight=lanes.grouped(basis.dx),
+            unknown=lanes.grouped(by_element, self.unknowns).astype(np.uint32),
             modes=modes,
             bulk=1 / (2 - 2 * poisson_ratio) if is_metal else shear / (1 - 2 * poisson_ratio),
             shear=shear,

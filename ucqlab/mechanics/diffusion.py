@@ -25,16 +25,6 @@ _WORK_PER_CHUNK = 2e7
 _WIDEST_FOR_LANES = 60
 
 
-def _product(matrix: Any, position: Integers | None = None) -> Assembly:
-    """A sparse matrix, in the form in which `envelope.assemble` multiplies by it."""
-    matrix = sparse.csr_array(matrix)
-    matrix.eliminate_zeros()
-    rows = np.arange(matrix.shape[0]) if position is None else position
-    return Assembly(
-        rows, matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data
-    )
-
-
 class _Body:
     """A mesh, and the matrices that do not change from sample to sample."""
 
@@ -75,7 +65,9 @@ class _Body:
         size, arrays = len(self.nodes), []
         for name, value in fields.items():
             arrays.append(array := arguments.floats(name, value))
-            if array.ndim != 0 and (array.ndim != 2 or array.shape[1] not in (1, size)):
+            if array.ndim == 0:
+                (arguments.positive if name == "coefficient" else arguments.number)(name, array)
+            elif array.ndim != 2 or array.shape[1] not in (1, size):
                 raise ValueError(
                     f"{name} must be one number, (n, {size}) with a value for each node, or (n, 1);"
                     f" got shape {array.shape}. Use {name}[None] for one sample."
@@ -86,16 +78,13 @@ class _Body:
             raise ValueError(f"The fields must have the same number of samples; got {shapes}.")
         shape = (counts.pop() if counts else 1, size)
         return [
-            np.require(np.broadcast_to(a, shape) if a.shape != shape else a, float, ["C", "W"])
-            for a in arrays
+            array if array.shape == shape else np.broadcast_to(array, shape) for array in arrays
         ]
 
 
-def _weights(solver: BatchedSolver) -> sparse.csr_array:
-    """`(matrix entries, coefficients)`."""
-    _, starts, coefficient, weight = solver.assembly
-    shape = (len(starts) - 1, solver.coefficient_count)
-    return sparse.csr_array((weight, coefficient, starts), shape=shape)
+def _part(field: Floats, rows: slice) -> Floats:
+    """Some samples, as the one type of array that the kernels are compiled for."""
+    return np.require(field[rows], requirements=["C", "W"])
 
 
 def _is_valid(coefficient: Floats) -> Any:
@@ -122,7 +111,7 @@ class Poisson(_Body):
         super().__init__(mesh)
         self._solver = solver = BatchedSolver(self.basis, self._stiffness, self.basis.get_dofs())
         self._from_nodes = self._averaged @ self._at_points
-        self._assembly = _product(_weights(solver) @ self._from_nodes, solver.assembly.position)
+        self._assembly = solver.assembly(solver.weights @ self._from_nodes)
         self._loading = self._mass[:, solver.free]
         if len(self.nodes) <= 200:  # where a dense product is the faster
             self._loading = self._loading.toarray()
@@ -139,6 +128,9 @@ class Poisson(_Body):
         g, f = self._fields(coefficient=coefficient, source=source)
         solver, envelope = self._solver, self._solver.envelope
         narrow = envelope.entries <= _WIDEST_FOR_LANES * envelope.unknowns
+        arguments.require_memory(
+            f"Keeping {len(g):,} solutions", doubles=len(g) * len(wanted), fix="Solve in batches."
+        )
         out = np.empty((len(g), len(wanted)))
         rank = np.full(len(self.nodes), -1)
         rank[solver.free] = np.arange(len(solver.free))
@@ -148,8 +140,9 @@ class Poisson(_Body):
         def work(rows: slice) -> None:
             result = out[rows]
             if narrow:
-                loads = np.ascontiguousarray(f[rows] @ self._loading)
-                solve_batch(envelope, self._assembly, g[rows], loads, unknown, result)
+                with np.errstate(invalid="ignore"):  # an infinite source gives NaN
+                    loads = np.ascontiguousarray(f[rows] @ self._loading)
+                solve_batch(envelope, self._assembly, _part(g, rows), loads, unknown, result)
                 result[:, held] = 0
             else:
                 conductivity = g[rows] @ self._from_nodes.T
@@ -190,17 +183,23 @@ class Heat(_Body):
             fix="Use a coarser mesh.",
         )
         # Every element's mass matrix has the coefficient 1, so they share the last one.
-        weights, conductivities = _weights(solver), self._averaged.shape[0]
+        weights, conductivities = solver.weights, self._averaged.shape[0]
         merged = sparse.hstack(
             [weights[:, :conductivities], weights[:, conductivities:].sum(axis=1)[:, None]]
         )
         self._envelope = solver.envelope
         self._operators = Operators(
             free=solver.free,
-            at_points=_product(self._at_points),
-            averaged=_product(self._averaged),
-            matrix=_product(merged, solver.assembly.position),
-            mass=_product(self._mass[solver.free]),
+            at_points=Assembly.of(self._at_points),
+            averaged=Assembly.of(self._averaged),
+            matrix=Assembly.of(merged),
+            rows=solver.rows,
+            columns=solver.columns,
+            position=solver.envelope.position(solver.rows, solver.columns),
+            mass=Assembly.of(self._mass[solver.free]),
+            patience=int(
+                4 * solver.envelope.work / (solver.envelope.entries + self._at_points.nnz)
+            ),
         )
 
     def solve(self, coefficient: ArrayLike, source: ArrayLike, initial: ArrayLike) -> Floats:
@@ -224,7 +223,8 @@ class Heat(_Body):
         problem = (self._envelope, self._operators, float(self.times[1]), watched)
 
         def work(rows: slice) -> None:
-            march(*problem, g[rows], f[rows], start[rows], final[rows], history[rows])
+            fields = _part(g, rows), _part(f, rows), _part(start, rows)
+            march(*problem, *fields, final[rows], history[rows])
             failed = ~(_is_valid(g[rows]) & np.isfinite(final[rows]).all(axis=1))
             final[rows][failed] = history[rows][failed] = np.nan
 

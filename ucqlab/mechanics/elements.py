@@ -47,13 +47,6 @@ def pressure_modes(weights: Floats) -> Floats:
     return np.asarray(area[:, :, None] * np.array([[0.125], [0.125], [0]]))
 
 
-def grouped(values: Any, fill: float = 0) -> Any:
-    """`(elements, ...)` values as `(groups, ..., lanes)`, with the last group filled up."""
-    padding = [(0, -len(values) % WIDTH)] + [(0, 0)] * (values.ndim - 1)
-    padded = np.pad(values, padding, constant_values=fill)
-    return np.ascontiguousarray(np.moveaxis(padded.reshape(-1, WIDTH, *values.shape[1:]), 1, -1))
-
-
 def point_array(*shape: int) -> Floats:
     """An uninitialised `(*shape, lanes)` array, aligned for vector instructions."""
     return lanes.empty(int(np.prod(shape))).reshape(*shape, WIDTH)

@@ -8,6 +8,7 @@ row serves four sums.
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ucqlab.arguments import Floats, Integers
 from ucqlab.compiled import compiled
@@ -59,6 +60,14 @@ class Assembly(NamedTuple):
     starts: Integers
     coefficient: Integers
     weight: Floats
+
+    @classmethod
+    def of(cls, matrix: Any, position: Integers | None = None) -> "Assembly":
+        """The product with a sparse matrix, whose rows go to `position`, or in order."""
+        matrix = sparse.csr_array(matrix, copy=True)
+        matrix.eliminate_zeros()
+        rows = np.arange(matrix.shape[0]) if position is None else position
+        return cls(rows, matrix.indptr.astype(np.intp), matrix.indices.astype(np.intp), matrix.data)
 
 
 @compiled

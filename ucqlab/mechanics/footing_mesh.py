@@ -15,6 +15,7 @@ THESIS_WIDTH = 10.0
 
 _SMALLEST = 1 / 16
 _WIDENING = 1.3
+_MOST_WIDTHS = 500
 _MOST_ELEMENTS = 100_000
 
 
@@ -37,6 +38,12 @@ def graded(
                 f"extent, the soil's whole width, must exceed the footing's width of {width:g} m; "
                 f"got {extent:g}."
             )
+        for name, length in {"depth": depth, "extent": extent}.items():
+            if not 1 / _MOST_WIDTHS <= length / width <= _MOST_WIDTHS:
+                raise ValueError(
+                    f"{name} is {length / width:.3g} times the width, and must be within a factor "
+                    f"of {_MOST_WIDTHS:,} of it. Give both in metres."
+                )
         half, smallest = width / 2, min(width, 2 * depth) * _SMALLEST
         inside, outside = _widening(half, smallest), _widening(extent / 2 - half, smallest)
         x = np.concatenate([half - inside[:0:-1], half + outside])

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers
 from ucqlab.compiled import compiled
 from ucqlab.mechanics import lanes
@@ -97,25 +98,37 @@ class Dissection(NamedTuple):
             np.concatenate(in_front),
         )
 
+    @property
+    def work(self) -> float:
+        """About the multiplications in one symmetric factorisation."""
+        sizes = np.diff(self.starts).astype(float)
+        return float((sizes**3 - (sizes - self.pivots) ** 3).sum() / 6)
+
     def workspace(self, sides: int) -> tuple[Floats, Integers, Floats]:
         """Room for one front at each depth, where each depth's room starts, and room for U."""
         sizes = np.diff(self.starts)
         vectors = (sizes + LOADS + WIDTH - 1) // WIDTH
         room = np.zeros(self.depth.max() + 2, np.intp)
         np.maximum.at(room, self.depth + 1, sides * (sizes + _ROWS) * vectors)
+        arguments.require_memory(
+            f"Factorising the matrix of {self.pivots.sum():,} unknowns",
+            doubles=WIDTH * float(room.sum() + self.pivots @ vectors),
+            fix="Use a coarser mesh.",
+        )
         return lanes.empty(room.sum()), room.cumsum(), lanes.empty(self.pivots @ vectors)
 
 
 def _halves(elements: Integers, place: Floats) -> tuple[Integers, Integers]:
     """Split across the axis with the fewest elements beside the cut, keeping rows of them whole."""
     middle, options = len(elements) // 2, []
-    for along, across in (place[elements].T, place[elements].T[::-1]):
-        order = np.lexsort((across, along))
-        ordered = along[order]
+    for axis in range(place.shape[1]):
+        keys = np.roll(place[elements].T, -1 - axis, axis=0)
+        order = np.lexsort(keys)
+        ordered = keys[-1, order]
         first, last = (ordered.searchsorted(ordered[middle], side) for side in ("left", "right"))
         cut = first if middle - first <= last - middle else last
         cut = cut if len(elements) / 4 <= cut <= 3 * len(elements) / 4 else middle
-        options.append((last - first, -np.ptp(along), cut, elements[order]))
+        options.append((last - first, ordered[0] - ordered[-1], cut, elements[order]))
     *_, cut, ordered = min(options, key=lambda option: option[:2])
     return ordered[:cut], ordered[cut:]
 

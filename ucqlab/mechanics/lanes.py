@@ -160,6 +160,13 @@ _define_arithmetic("fmul", operator.mul, operator.imul)
 _define_arithmetic("fdiv", operator.truediv, operator.itruediv)
 
 
+def grouped(values: Any, fill: float = 0) -> Any:
+    """`(elements, ...)` values as `(groups, ..., lanes)`, with the last group filled up."""
+    padding = [(0, -len(values) % WIDTH)] + [(0, 0)] * (values.ndim - 1)
+    padded = np.pad(values, padding, constant_values=fill)
+    return np.ascontiguousarray(np.moveaxis(padded.reshape(-1, WIDTH, *values.shape[1:]), 1, -1))
+
+
 @compiled
 def empty(rows: int) -> Floats:
     """An uninitialised lane array whose rows each fill one cache line."""

@@ -19,6 +19,11 @@ from ucqlab.mechanics.stepping import Settings
 from ucqlab.parallel import run_chunks
 
 _SETTINGS = Settings(growth=0.25, tolerance=1e-6, iterations=12)
+_RANGES = {
+    "modulus": (np.inf, "finite and above zero"),
+    "cohesion": (np.inf, "finite and at least zero"),
+    "friction_angle": (90, "at least 0 and below 90 degrees"),
+}
 
 
 @dataclass(frozen=True)
@@ -133,6 +138,9 @@ class SoilSolver:
         """`(n, elements, points)`, with 1 along any axis on which the value does not vary."""
         array, count = arguments.floats(name, value), self._body.element_count
         if array.ndim == 0:
+            limit, wanted = _RANGES[name]
+            if not 0 <= array < limit or (array == 0 and name == "modulus"):
+                raise ValueError(f"{name} must be {wanted}, not {array}.")
             return array.reshape(1, 1, 1)
         if array.ndim != 2 or array.shape[1] not in (1, count, len(self.points)):
             raise ValueError(

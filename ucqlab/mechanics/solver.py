@@ -5,6 +5,7 @@ product and a factorisation.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,18 @@ import skfem
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.linalg import lapack
-from scipy.sparse.linalg import splu
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers
-from ucqlab.mechanics import lanes
+from ucqlab.mechanics import frontal, lanes
 from ucqlab.mechanics.envelope import Assembly, Envelope, solve_batch
 from ucqlab.mechanics.numbering import number_unknowns
-from ucqlab.parallel import run_chunks, thread_count
+from ucqlab.parallel import run_chunks, thread_count, threads_for
 
 # Measured crossovers; `benchmarks/solver_routes.py` prints them.
 _WIDEST_FOR_LANES = 115
-_WIDEST_FOR_LAPACK = 1500
+_LEAST_WORK_TO_DISSECT = 2e7
+_GAIN_TO_DISSECT = 1.7
 _MOST_ENTRIES = 2**27
 _WORK_PER_CHUNK = 2e7
 
@@ -41,6 +42,10 @@ class BatchedSolver:
         form: The bilinear form at a coefficient of 1, or a list of forms that each have their own
             coefficients. In place of a form, its `(elements, k, k)` element matrices.
         fixed: The degrees of freedom that are held, such as `basis.get_dofs()`.
+
+    Attributes:
+        free: The degree of freedom of each unknown.
+        rows, columns, weights: The entries of K's lower triangle, whose values are `weights @ c`.
     """
 
     def __init__(self, basis: skfem.CellBasis, form: Any | Sequence[Any], fixed: Any) -> None:
@@ -66,31 +71,45 @@ class BatchedSolver:
         self.free = number_unknowns(dofs[: basis.nelems], free, basis.doflocs.T)
         self._rank = np.full(self.size, -1)
         self._rank[self.free] = np.arange(len(free))
-        self._local, self._element_dofs = local, dofs
+        self._local, self._element_dofs, self._forms = local, dofs, len(forms)
 
         rows, columns = np.broadcast_arrays(self._rank[dofs][:, :, None], self._rank[dofs][:, None])
         lower = (columns >= 0) & (rows >= columns)
         keys, entry = np.unique(columns[lower] * len(free) + rows[lower], return_inverse=True)
-        self._columns, self._rows = np.divmod(keys, len(free))
-        self._weights = sparse.csr_array(
+        self.columns, self.rows = np.divmod(keys, len(free))
+        self.weights = sparse.csr_array(
             (local[lower], (entry, lower.nonzero()[0])), shape=(len(keys), len(local))
         )
-        self.bandwidth = int((self._rows - self._columns).max())
-        self._band_position = self._columns * self.bandwidth + self._rows
-        self.envelope = Envelope.around(self._rows, self._columns, len(free))
-        position = self.envelope.position(self._rows, self._columns)
-        in_order = np.argsort(position)
-        weights = self._weights[in_order]
-        self.assembly = Assembly(
-            position[in_order],
-            weights.indptr.astype(np.intp),
-            weights.indices.astype(np.intp),
-            weights.data,
-        )
+        self.bandwidth = int((self.rows - self.columns).max())
+        self._band_position = self.columns * self.bandwidth + self.rows
+        self.envelope = Envelope.around(self.rows, self.columns, len(free))
         self._chunk = lanes.WIDTH * int(
             1 + _WORK_PER_CHUNK / lanes.WIDTH / (self.envelope.work + 5e3)
         )
+        self._dissection = self._dissect(np.nan_to_num(basis.doflocs.T), dofs[: basis.nelems])
         self._require_supported()
+
+    def assembly(self, weights: Any) -> Assembly:
+        """The map to the `envelope` whose entries are `weights` times its argument."""
+        position = self.envelope.position(self.rows, self.columns)
+        in_order = np.argsort(position)
+        return Assembly.of(weights[in_order], position[in_order])
+
+    @cached_property
+    def _assembly(self) -> Assembly:
+        return self.assembly(self.weights)
+
+    def _dissect(self, places: Floats, dofs: Integers) -> frontal.Dissection | None:
+        """A nested dissection, if it would beat the band solver."""
+        unknowns = len(self.free)
+        band_work, band_size = unknowns * self.bandwidth**2 / 2, unknowns * self.bandwidth
+        if band_work < _LEAST_WORK_TO_DISSECT:
+            return None
+        unknown = np.where(self._rank < 0, unknowns, self._rank)[dofs]
+        plan = frontal.Dissection.of(unknown, places[dofs].mean(axis=1), unknowns)
+        if _GAIN_TO_DISSECT * plan.work > band_work and band_size < _MOST_ENTRIES / 2:
+            return None
+        return plan
 
     def _dofs(self, name: str, dofs: Any) -> Integers:
         indices = np.atleast_1d(dofs.all() if isinstance(dofs, skfem.assembly.DofsView) else dofs)
@@ -126,9 +145,7 @@ class BatchedSolver:
             prescribed: `(size,)`, read at the fixed degrees of freedom; zero by default.
             dofs: The degrees of freedom to return, as for `fixed`.
         """
-        c = np.ascontiguousarray(
-            arguments.batch("coefficients", coefficients, self.coefficient_count)
-        )
+        c = arguments.batch("coefficients", coefficients, self.coefficient_count)
         loads = arguments.floats("load", load)
         if loads.shape not in ((self.size,), (len(c), self.size)):
             shapes = f"({self.size},) or ({len(c)}, {self.size})"
@@ -154,10 +171,10 @@ class BatchedSolver:
         use_lanes = self._suits_lanes(len(c))
 
         def work(rows: slice) -> None:
-            part, result = c[rows], out[rows]
+            part, result = np.require(c[rows], requirements=["C", "W"]), out[rows]
             forces = loads if len(loads) == 1 else loads[rows]
             if use_lanes:
-                solve_batch(self.envelope, self.assembly, part, forces, wanted, result)
+                solve_batch(self.envelope, self._assembly, part, forces, wanted, result)
             else:
                 result[0] = self._solve_one(part[0], forces[0])[wanted]
             if is_fixed.any():
@@ -185,24 +202,25 @@ class BatchedSolver:
 
     def matrix(self, coefficients: Floats) -> sparse.csc_array:
         """K(c) for one sample, with its rows and columns in the order of `free`."""
-        lower = sparse.csc_array((self._weights @ coefficients, (self._rows, self._columns)))
+        lower = sparse.csc_array((self.weights @ coefficients, (self.rows, self.columns)))
         return sparse.csc_array(lower + sparse.tril(lower, -1).T)
 
+    @cached_property
+    def _grouped(self) -> Floats:
+        """The element matrices as `(forms, groups, k², lanes)`."""
+        by_form = self._local.reshape(self._forms, -1, self._local[0].size)
+        return np.array([lanes.grouped(each) for each in by_form])
+
     def _solve_one(self, coefficients: Floats, load: Floats) -> Floats:
-        """One sample, by LAPACK's band Cholesky or, where the band is wide, by SuperLU."""
-        unknowns = len(self.free)
-        if self.bandwidth <= _WIDEST_FOR_LAPACK and unknowns * self.bandwidth <= _MOST_ENTRIES / 2:
-            band = np.zeros((unknowns, self.bandwidth + 1))
-            band.ravel()[self._band_position] = self._weights @ coefficients
+        """One sample, by LAPACK's band Cholesky or, where the band is wide, by `frontal`."""
+        if plan := self._dissection:
+            scales = lanes.grouped(coefficients.reshape(self._forms, -1).T)
+            local = np.einsum("fgkl,gfl->gkl", self._grouped, scales, order="C")
+            x = np.tile(np.append(load, 0), (frontal.LOADS, 1))
+            frontal.solve(plan, plan.workspace(1), 1, local, x)
+            return np.asarray(x[0, :-1])
+        band = np.zeros((len(load), self.bandwidth + 1))
+        band.ravel()[self._band_position] = self.weights @ coefficients
+        with threads_for(band.size * min(self.bandwidth, 32)):  # it works in blocks of 32
             _, solution, failed = lapack.dpbsv(band.T, load, lower=True, overwrite_ab=True)
-            return np.full(unknowns, np.nan) if failed else np.asarray(solution)
-        try:
-            factor = splu(
-                self.matrix(coefficients),
-                permc_spec="MMD_AT_PLUS_A",
-                diag_pivot_thresh=0,
-                options={"SymmetricMode": True},
-            )
-        except RuntimeError:  # exactly singular
-            return np.full(unknowns, np.nan)
-        return np.asarray(factor.solve(load))
+        return np.full(len(load), np.nan) if failed else np.asarray(solution)

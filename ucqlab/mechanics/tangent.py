@@ -43,7 +43,7 @@ class TangentSolver:
         entries = self._envelope.entries
         position = self._envelope.position(np.maximum(rows, columns), np.minimum(rows, columns))
         position = np.where(self._moving, position + entries * (rows < columns), 2 * entries)
-        return elements.grouped(position.reshape(len(rows), -1), 2 * entries).astype(np.uint32)
+        return lanes.grouped(position.reshape(len(rows), -1), 2 * entries).astype(np.uint32)
 
     def workspace(self, samples: int) -> Any:
         """The scratch arrays of one thread that solves up to this many samples at a time."""

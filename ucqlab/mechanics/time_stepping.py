@@ -1,7 +1,8 @@
 """Backward Euler for ∂u/∂t = ∇·(g (1 + u²) ∇u) + f, for `lanes.WIDTH` samples at once.
 
-Each step solves (M/Δt + K(u)) u = M (uₙ/Δt + f) by Picard's iteration: K is taken at the last
-iterate. Newton's matrix would not be symmetric; this one is, so Cholesky's method serves.
+Each step solves A(u) u = M (uₙ/Δt + f), where A = M/Δt + K(u), by Picard's iteration: u moves by
+A⁻¹ times the residual. Newton's matrix would not be symmetric; this one is, so Cholesky's method
+serves. An earlier iterate's factor leads to the same answer, so one is kept for as long as it pays.
 """
 
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from ucqlab.mechanics.envelope import (
 TOLERANCE = 1e-8
 """On the last change in u, relative to u, in the Euclidean norm."""
 _MOST_ITERATIONS = 200
+_SLOW = 0.1  # an iteration that leaves this share of the squared change asks for a new factor
 
 
 class Operators(NamedTuple):
@@ -33,15 +35,21 @@ class Operators(NamedTuple):
         free: The node of each unknown.
         at_points: From nodal values to values at the quadrature points.
         averaged: From the conductivity at those points to the matrix's coefficients.
-        matrix: From those coefficients, and a final 1, to M/Δt + K.
+        matrix: From those coefficients, and a final 1, to the lower triangle's entries of A.
+        rows, columns, position: Where each of those entries is, in A and in the envelope.
         mass: The rows of M for the unknowns.
+        patience: The iterations that cost as much as a factorisation.
     """
 
     free: Integers
     at_points: Assembly
     averaged: Assembly
     matrix: Assembly
+    rows: Integers
+    columns: Integers
+    position: Integers
     mass: Assembly
+    patience: int
 
 
 class _Work(NamedTuple):
@@ -50,7 +58,8 @@ class _Work(NamedTuple):
     g: Floats
     conductivity: Floats
     coefficients: Floats
-    matrix: Floats
+    entries: Floats
+    factor: Floats
     load: Floats
     image: Floats
     last_image: Floats
@@ -59,33 +68,50 @@ class _Work(NamedTuple):
 
 
 @compiled
-def _picard(envelope: Envelope, operators: Operators, work: _Work, u: Floats) -> None:
-    """Solve the step's equations with K taken at `u`, into `work.image`."""
+def _picard(envelope: Envelope, operators: Operators, work: _Work, u: Floats, renew: bool) -> None:
+    """Write the next iterate after `u` to `work.image`, from a new factor or from the last."""
     conductivity, g, image, load = work.conductivity, work.g, work.image, work.load
     assemble(operators.at_points, u, conductivity)
     for point in range(len(g)):
         value = lanes.load(conductivity, point)
         lanes.store(conductivity, point, lanes.load(g, point) * (1.0 + value * value))
     assemble(operators.averaged, conductivity, work.coefficients)
-    clear(envelope, work.matrix)
-    assemble(operators.matrix, work.coefficients, work.matrix)
-    factorise(envelope, work.matrix)
+    free, entries = operators.free, work.entries
+    assemble(operators.matrix, work.coefficients, entries)
     for row in range(len(image)):
         lanes.store(image, row, lanes.load(load, row) if row < len(load) else lanes.repeat(0.0))
-    substitute(envelope, work.matrix, image)
+    if renew:
+        clear(envelope, work.factor)
+        for entry, at in enumerate(operators.position):
+            lanes.store(work.factor, at, lanes.load(entries, entry))
+        factorise(envelope, work.factor)
+        substitute(envelope, work.factor, image)
+        return
+    for entry in range(len(entries)):
+        i, j = np.uintp(operators.rows[entry]), np.uintp(operators.columns[entry])
+        value = lanes.load(entries, entry)
+        lanes.store(image, i, lanes.load(image, i) - value * lanes.load(u, free[j]))
+        if i != j:
+            lanes.store(image, j, lanes.load(image, j) - value * lanes.load(u, free[i]))
+    substitute(envelope, work.factor, image)
+    for row in range(len(free)):
+        lanes.store(image, row, lanes.load(image, row) + lanes.load(u, free[row]))
 
 
 @compiled
-def _converge(envelope: Envelope, operators: Operators, work: _Work, u: Floats) -> None:
+def _converge(envelope: Envelope, operators: Operators, work: _Work, u: Floats, uses: int) -> int:
     """Iterate from the guess `u` to the step's solution; a lane that does not get there is NaN.
 
     Anderson's method mixes the last two iterates so as to cancel most of their change. That
-    speeds the iteration, and damps it where a large u would make it oscillate.
+    speeds the iteration, and damps it where a large u would make it oscillate. `uses` counts
+    the iterations left to the last factor, and is returned.
     """
     free, image, norms = operators.free, work.image, work.norms
     last_image, last_change = work.last_image, work.last_change
+    last_error = lanes.repeat(np.inf)
     for iteration in range(_MOST_ITERATIONS):
-        _picard(envelope, operators, work, u)
+        _picard(envelope, operators, work, u, uses == 0)
+        uses = uses - 1 if uses else operators.patience
         error = size = along = lanes.repeat(0.0)
         across = lanes.repeat(1e-300)
         for row in range(len(free)):
@@ -105,16 +131,17 @@ def _converge(envelope: Envelope, operators: Operators, work: _Work, u: Floats) 
             lanes.store(u, free[row], value - mix * (value - earlier))
             lanes.store(last_image, row, value)
         lanes.store(norms, 0, error - TOLERANCE**2 * size)
-        moving = 0
-        for lane in range(lanes.WIDTH):
-            moving += norms[0, lane] > 0
-        if not moving:
+        if not lanes.largest(lanes.load(norms, 0)) > 0:
             for row in range(len(free)):
                 lanes.store(u, free[row], lanes.load(image, row))
-            return
+            return uses
+        if lanes.largest(lanes.choose(lanes.load(norms, 0), error - _SLOW * last_error, 0.0)) > 0:
+            uses = 0
+        last_error = error
     for lane in range(lanes.WIDTH):
         if norms[0, lane] > 0:
             u[free[0], lane] = np.nan
+    return 0
 
 
 @compiled
@@ -136,6 +163,7 @@ def march(
         lanes.empty(points),
         lanes.empty(points),
         lanes.empty(len(operators.averaged.position) + 1),
+        lanes.empty(len(operators.position)),
         lanes.empty(envelope.entries),
         lanes.empty(unknowns),
         lanes.empty(BLOCK * len(envelope.first)),
@@ -146,7 +174,7 @@ def march(
     lanes.store(work.coefficients, len(work.coefficients) - 1, 1.0)
     u, f, nodal = lanes.empty(nodes), lanes.empty(nodes), lanes.empty(nodes)
     for start in range(0, len(coefficient), lanes.WIDTH):
-        used = min(lanes.WIDTH, len(coefficient) - start)
+        used, uses = min(lanes.WIDTH, len(coefficient) - start), 0
         lanes.gather(coefficient, start, nodal)
         assemble(operators.at_points, nodal, work.g)
         lanes.gather(source, start, f)
@@ -159,7 +187,7 @@ def march(
                 if time == 1:  # the initial field need not be zero on the boundary
                     for node in range(nodes):
                         lanes.store(u, node, 0.0)
-                _converge(envelope, operators, work, u)
+                uses = _converge(envelope, operators, work, u, uses)
             for lane in range(used):
                 for column in range(len(watched)):
                     history[start + lane, time, column] = u[watched[column], lane]
