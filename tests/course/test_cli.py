@@ -93,6 +93,25 @@ def test_a_second_run_into_one_folder_is_refused(course, capsys):
     assert "Another run" in capsys.readouterr().err
 
 
+def test_a_later_run_keeps_the_results_that_it_does_not_replace(course):
+    out = course / "out"
+
+    def run(*words):
+        status = cli.main(["reproduce", *words, "--out", str(out)])
+        report = json.loads((out / "report.json").read_text())
+        return status, *(
+            [item["id"] for item in each["items"]] for each in (report, report["earlier"])
+        )
+
+    assert run("01a") == (1, ["figure-1.1"], [])
+    assert run("01c", "-p", "size=100") == (0, ["table-1.1"], ["figure-1.1"])
+    assert run("01a") == (1, ["figure-1.1"], ["table-1.1"])
+    assert "=1+1" in (out / "report.html").read_text(encoding="utf-8")
+    (out / "report.json").write_text('{"mine": 1}')
+    assert cli.main(["reproduce", "--out", str(out)]) == 2
+    assert (out / "report.json").read_text() == '{"mine": 1}'
+
+
 def test_a_new_version_replaces_only_the_notebooks_that_a_student_has_not_changed(course):
     copy = course / "my course"
     lab.copy_course(copy)

@@ -4,12 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import jinja2
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Results: TypeAlias = dict[str, list[dict[str, Any]]]
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("ucqlab.course"),
@@ -48,13 +50,35 @@ def tally(items: list[dict[str, Any]]) -> str:
     return ", ".join(f"{counts[each]} {each}" for each in ("matches", "differs", "drawn", "failed"))
 
 
+def read(out: Path) -> Results:
+    """The `items` and `notebooks` of every run so far into a folder, where their files remain."""
+    path = out / "report.json"
+    try:
+        run = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+        both = [run, run["earlier"]] if run else []
+        found = {key: [each for one in both for each in one[key]] for key in ("items", "notebooks")}
+    except (ValueError, LookupError, TypeError):
+        raise ValueError(f"{path} is not a ucqlab report. Choose another --out.") from None
+    for item in found["items"]:
+        item["files"] = [name for name in item["files"] if (out / name).exists()]
+    return found
+
+
+def without(results: Results, notebook: str) -> Results:
+    """The results less those of the notebook with this file."""
+    return {
+        "items": [each for each in results["items"] if each["notebook"] != notebook],
+        "notebooks": [each for each in results["notebooks"] if each["file"] != notebook],
+    }
+
+
 def write(out: Path, run: dict[str, Any]) -> None:
-    """Write `report.json` and `report.html` for a run's `items` and `notebooks`."""
+    """Write `report.json` and `report.html` for a run's results and the `earlier` ones."""
     import pandas as pd
 
     tables = {
         name: table_html(pd.read_csv(out / name))
-        for item in run["items"]
+        for item in run["items"] + run["earlier"]["items"]
         for name in item["files"]
         if name.endswith(".csv")
     }

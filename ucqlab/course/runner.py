@@ -117,8 +117,8 @@ def run_notebook(
     ]
     for record in items:
         record["notes"] = [*record["notes"], *_scale_note(notebook, scale, parameters)]
-    entry = {"name": notebook.name, "file": file, "parameters": parameters}
-    return entry | {"seconds": seconds, "error": error}, items
+    entry = {"name": notebook.name, "file": file, "parameters": parameters, "seconds": seconds}
+    return entry | {"scale": scale, "seed": seed, "error": error}, items
 
 
 def reproduce(
@@ -137,12 +137,14 @@ def reproduce(
     }
     try:
         with filelock.FileLock(out / ".lock", blocking=False):
+            run["earlier"] = report.read(out)
             for notebook in notebooks:
                 entry, items = run_notebook(
                     notebook, out, scale=scale, seed=seed, overrides=overrides
                 )
                 run["notebooks"].append(entry)
                 run["items"] += items
+                run["earlier"] = report.without(run["earlier"], entry["file"])
                 report.write(out, run)
                 print(f"{notebook.name} ({entry['seconds']} s) {entry['error']}".strip())
                 for item in items:
