@@ -19,6 +19,7 @@ _PATTERNS = {
     )
     for mark, other in (".,", ",.")
 }
+_TO_PLAIN = {mark: str.maketrans(mark, ".", f"{other} '") for mark, other in (".,", ",.")}
 
 
 def is_missing(cell: Cell) -> bool:
@@ -31,7 +32,7 @@ def meanings(cell: Cell) -> dict[str, float]:
     if not isinstance(cell, str) or is_missing(cell):
         return dict.fromkeys(_PATTERNS, math.nan if isinstance(cell, str) else cell)
     return {
-        mark: float(re.sub(rf"[^\deE+{mark}-]", "", cell).replace(mark, "."))
+        mark: float(cell.translate(_TO_PLAIN[mark]))
         for mark, pattern in _PATTERNS.items()
         if pattern.fullmatch(cell)
     }
@@ -39,7 +40,7 @@ def meanings(cell: Cell) -> dict[str, float]:
 
 def is_number(cell: Cell) -> bool:
     """Whether a cell is a number under either mark."""
-    return not is_missing(cell) and bool(meanings(cell))
+    return not isinstance(cell, str) or any(each.fullmatch(cell) for each in _PATTERNS.values())
 
 
 def marks_in_use(cells: Iterable[dict[str, float]]) -> set[str]:

@@ -6,9 +6,10 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,7 @@ _SUMMARY = re.compile(
 _SEPARATORS = "\t;|, "
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(NamedTuple):
     line: int
     cells: list[Cell]
 
@@ -55,12 +55,12 @@ def _cell(value: object) -> Cell:
 
 def _rows(lines: Iterable[Iterable[object]]) -> Iterator[_Row]:
     """The rows that hold anything, with their line numbers."""
-    total = 0
+    total, cell = 0, lru_cache(2**16, typed=True)(_cell)  # readings repeat
     for line, values in enumerate(lines, start=1):
-        row = _Row(line, [_cell(value) for value in values])
+        row = _Row(line, list(map(cell, values)))
         if (total := total + len(row.cells)) > MOST_CELLS:
             raise ValueError(f"it has over {MOST_CELLS:,} cells. Split it, or remove columns.")
-        if any(not numerals.is_missing(cell) for cell in row.cells):
+        if not all(map(numerals.is_missing, row.cells)):
             yield row
 
 
@@ -82,17 +82,14 @@ def _is_comment(row: _Row) -> bool:
 
 def _body(rows: list[_Row], header: _Row) -> tuple[dict[int, str], list[_Row]]:
     """The units by position, if they have a row of their own, and the rows of readings."""
-    for row in rows:
-        if (
-            row.line < header.line
-            and len(row.filled) > 1
-            and all(map(numerals.is_number, row.filled))
-        ):
+    start = rows.index(header)
+    for row in rows[:start]:
+        if len(row.filled) > 1 and all(map(numerals.is_number, row.filled)):
             raise ValueError(
                 f"line {row.line} has readings above the header on line {header.line}. "
                 "Keep one table in a file or sheet."
             )
-    body = [row for row in rows if row.line > header.line and not _is_comment(row)]
+    body = [row for row in rows[start + 1 :] if not _is_comment(row)]
     units = body.pop(0).cells if body[0].is_units else []
     while len(body) > 1 and body[-1].is_footnote:
         body.pop()
@@ -105,7 +102,7 @@ def _body(rows: list[_Row], header: _Row) -> tuple[dict[int, str], list[_Row]]:
 def _table(rows: list[_Row], header: _Row, decimal: str | None, separator: str) -> pd.DataFrame:
     units, body = _body(rows, header)
     width = len(header.cells)
-    for row in body:
+    for row in (row for row in body if len(row.cells) != width):
         if any(cell != "" for cell in row.cells[width:]):
             raise ValueError(
                 f"line {row.line} has {len(row.cells)} cells and the header has {width}. If its "
@@ -126,13 +123,12 @@ def _table(rows: list[_Row], header: _Row, decimal: str | None, separator: str) 
             raise ValueError(f"column {index + 1} has numbers and no heading. Give it one.")
 
     label = columns.find("sounding", names)
-    known = {
-        index: {cell: numerals.meanings(cell) for cell in set(cells[index])} for index in cells
-    }
+    counts = {index: Counter(column) for index, column in cells.items()}
+    known = {index: {cell: numerals.meanings(cell) for cell in counts[index]} for index in cells}
     numeric = [
         index
         for index, (name, _) in named.items()
-        if name != label and _is_numeric(cells[index], known[index])
+        if name != label and _is_numeric(counts[index], known[index])
     ]
     marks = numerals.marks_in_use(each for index in numeric for each in known[index].values())
     has_comma = any("," in str(cell) for index in numeric for cell in known[index])
@@ -143,9 +139,10 @@ def _table(rows: list[_Row], header: _Row, decimal: str | None, separator: str) 
     table = pd.DataFrame(index=range(len(body)))
     for index, (name, _) in named.items():
         if name and index in numeric:
-            table[name] = _numbers(name, index, body, known[index], mark, trusted=bool(decimal))
+            values = _numbers(name, index, body, known[index], mark, trusted=bool(decimal))
+            table[name] = np.fromiter(map(values.__getitem__, cells[index]), float, len(body))
         elif name:
-            table[name] = [None if numerals.is_missing(c) else _text(c) for c in cells[index]]
+            table[name] = list(map({c: _text(c) for c in counts[index]}.get, cells[index]))
     table.attrs["units"] = {
         name: columns.unit_of(name, unit or units.get(index, ""))
         for index, (name, unit) in named.items()
@@ -154,13 +151,16 @@ def _table(rows: list[_Row], header: _Row, decimal: str | None, separator: str) 
     return table
 
 
-def _text(cell: Cell) -> str:
+def _text(cell: Cell) -> str | None:
+    if numerals.is_missing(cell):
+        return None
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def _is_numeric(cells: list[Cell], known: dict[Cell, dict[str, float]]) -> bool:
-    given = [bool(known[cell]) for cell in cells if not numerals.is_missing(cell)]
-    return 2 * sum(given) >= len(given)
+def _is_numeric(counts: Counter[Cell], known: dict[Cell, dict[str, float]]) -> bool:
+    """Whether at least half of the cells that are given are numbers."""
+    given = [cell for cell in counts if not numerals.is_missing(cell)]
+    return sum(counts[cell] if known[cell] else -counts[cell] for cell in given) >= 0
 
 
 def _numbers(
@@ -171,23 +171,23 @@ def _numbers(
     mark: str | None,
     *,
     trusted: bool,
-) -> np.ndarray:
-    values = np.empty(len(body))
-    for position, row in enumerate(body):
-        cell = row.cells[index]
-        if not known[cell] or (trusted and mark not in known[cell]):
-            raise ValueError(
-                f"line {row.line} has {cell!r} for {name}, which is not a number"
-                f"{f' with the decimal mark {mark!r}' if trusted else ''}. "
-                "Correct it, or empty the cell."
+) -> dict[Cell, float]:
+    """The value of each distinct cell in a column."""
+    values = {}
+    for cell, meanings in known.items():
+        if not meanings or (trusted and mark not in meanings):
+            how = f" with the decimal mark {mark!r}" if trusted else ""
+            fault = f"is not a number{how}. Correct it, or empty the cell."
+        elif (value := numerals.value_of(meanings, mark)) is None:
+            fault = (
+                f"may be {meanings['.']:g} or {meanings[',']:g}. "
+                "Give the decimal mark: decimal='.' or decimal=','."
             )
-        value = numerals.value_of(known[cell], mark)
-        if value is None:
-            raise ValueError(
-                f"line {row.line} has {cell!r} for {name}, which may be {known[cell]['.']:g} or "
-                f"{known[cell][',']:g}. Give the decimal mark: decimal='.' or decimal=','."
-            )
-        values[position] = value
+        else:
+            values[cell] = value
+            continue
+        line = next(row.line for row in body if row.cells[index] == cell)
+        raise ValueError(f"line {line} has {cell!r} for {name}, which {fault}")
     return values
 
 
@@ -217,7 +217,8 @@ def read_csv(path: Path, decimal: str | None, encoding: str) -> pd.DataFrame:
         for separator in _SEPARATORS:
             if header := _header(_split(text, separator)):
                 rows = list(_split(text, separator))
-                _require_whole(rows, header, separator)
+                if separator == " " or '"' in text:
+                    _require_whole(rows, header, separator)
                 return _table(rows, header, decimal, separator)
     except csv.Error as error:
         raise ValueError(f"{error}. Look for a quotation mark that is not closed.") from None
@@ -229,7 +230,7 @@ def _require_whole(rows: list[_Row], header: _Row, separator: str) -> None:
     for row in rows:
         if row.line <= header.line:
             continue
-        if any(
+        if "\n" in "".join(map(str, row.cells)) and any(
             numerals.is_number(part)
             for cell in row.cells
             for line in str(cell).split("\n")[1:]
@@ -237,7 +238,7 @@ def _require_whole(rows: list[_Row], header: _Row, separator: str) -> None:
             for part in line.split(separator)
         ):
             raise ValueError(f"line {row.line} opens a quotation mark and does not close it.")
-        if separator == " " and row.has_number and len(row.cells) != len(header.cells):
+        if separator == " " and len(row.cells) != len(header.cells) and row.has_number:
             raise ValueError(
                 f"line {row.line} has {len(row.cells)} cells and the header has "
                 f"{len(header.cells)}. Spaces cannot show which is missing: use commas."
