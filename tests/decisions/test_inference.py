@@ -84,6 +84,19 @@ def test_a_state_ruled_almost_out_by_a_long_record_can_return():
     np.testing.assert_allclose(model.smooth([0] * 500 + [1])[:, 1], 1)
 
 
+def test_many_states_give_what_a_few_do_when_the_rest_cannot_occur():
+    few = HiddenMarkovModel([0.5, 0.5], [[1, 0], [0.001, 0.999]], [[1, 0], [0.01, 0.99]])
+    transition = np.eye(30)
+    transition[:2, :2] = few.transition
+    many = HiddenMarkovModel(
+        np.pad(few.initial, (0, 28)), transition, few.sensor.repeat([1, 29], 0)
+    )
+    record = [0] * 500 + [1, None, 0]
+    np.testing.assert_allclose(many.smooth(record)[:, :2], few.smooth(record), atol=1e-12)
+    with pytest.raises(ValueError, match="time 1 has probability zero"):
+        HiddenMarkovModel(np.eye(30)[0], transition, many.sensor).smooth([1, 0, 0])
+
+
 COIN = Variable("HT", [0.5, 0.5])
 COPY = Variable("HT", np.eye(2), "a")
 STUCK = HiddenMarkovModel([1, 0], np.eye(2), np.eye(2))

@@ -5,8 +5,8 @@ P(x₀…x_T, e₁…e_T) = P(x₀) Π P(x_t | x_{t-1}) P(e_t | x_t). Row t of e
 record makes very unlikely can be revived by one later observation.
 """
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,11 +18,29 @@ from ucqlab.decisions.probability import probabilities
 
 Observations: TypeAlias = Sequence[int | None] | Integers
 """The number of the reading at times 1, 2, ...; None or NaN where nobody looked."""
+_MANY_STATES = 20
 
 
 def _log(table: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(table)
+
+
+def _step(table: Floats, *, best: bool = False) -> Callable[[Floats], Floats]:
+    """The map from ln m to ln Σⱼ tableᵢⱼ mⱼ or, if `best`, to the largest term's logarithm."""
+    logs, combine = _log(table), np.maximum if best else np.logaddexp
+
+    def by_terms(message: Floats, rows: Any = slice(None)) -> Floats:
+        return np.asarray(combine.reduce(logs[rows] + message, axis=1))
+
+    def by_product(message: Floats) -> Floats:
+        top = message.max(initial=-1e300)
+        sums = table @ np.exp(message - top)
+        mixed, underflowed = _log(sums) + top, sums < 1e-280
+        mixed[underflowed] = by_terms(message, underflowed)
+        return np.asarray(mixed)
+
+    return by_terms if best or len(table) < _MANY_STATES else by_product
 
 
 class HiddenMarkovModel:
@@ -52,11 +70,11 @@ class HiddenMarkovModel:
         table = np.vstack([_log(self.sensor.T), np.zeros(len(self.initial))])
         return np.asarray(table[np.where(missing, kinds, readings).astype(int)])
 
-    def _forward(self, likelihoods: Floats, combine: np.ufunc = np.logaddexp) -> Floats:
-        """ln P(x_t, e₁…e_t); with `np.maximum`, that of the best single history to each x_t."""
-        moves, messages = _log(self.transition.T), [_log(self.initial)]
+    def _forward(self, likelihoods: Floats, *, best: bool = False) -> Floats:
+        """ln P(x_t, e₁…e_t); if `best`, that of the best single history to each x_t."""
+        move, messages = _step(self.transition.T, best=best), [_log(self.initial)]
         for likelihood in likelihoods:
-            messages.append(combine.reduce(moves + messages[-1], axis=1) + likelihood)
+            messages.append(move(messages[-1]) + likelihood)
         if (impossible := np.isneginf(messages).all(axis=1)).any():
             raise ValueError(
                 f"The observation at time {impossible.argmax()} has probability zero, given the "
@@ -70,22 +88,24 @@ class HiddenMarkovModel:
 
     def predict(self, observations: Observations, steps: int) -> Floats:
         """P(x_{T+k} | e₁…e_T) for k = 0…steps, `(steps + 1, states)`."""
-        unseen = [None] * arguments.count("steps", steps, most=10**7)
-        return self.filter([*observations, *unseen])[len(observations) :]
+        beliefs = [self.filter(observations)[-1]]
+        for _ in range(arguments.count("steps", steps, most=10**7)):
+            beliefs.append(beliefs[-1] @ self.transition)
+        return np.array(beliefs)
 
     def smooth(self, observations: Observations) -> Floats:
         """P(x_t | e₁…e_T), `(T + 1, states)`: each time with hindsight (forward-backward)."""
         likelihoods = self._log_likelihoods(observations)
-        messages, moves = self._forward(likelihoods), _log(self.transition)
+        messages, move = self._forward(likelihoods), _step(self.transition)
         backward = np.zeros(len(self.initial))
         for time in reversed(range(len(likelihoods))):
-            backward = np.logaddexp.reduce(moves + likelihoods[time] + backward, axis=1)
+            backward = move(likelihoods[time] + backward)
             messages[time] += backward
         return np.asarray(special.softmax(messages, axis=1))
 
     def most_likely(self, observations: Observations) -> Integers:
         """The single most probable history x₀…x_T, by Viterbi's algorithm."""
-        best = self._forward(self._log_likelihoods(observations), np.maximum)
+        best = self._forward(self._log_likelihoods(observations), best=True)
         moves, history = _log(self.transition), [best[-1].argmax()]
         for earlier in best[-2::-1]:
             history.append((earlier + moves[:, history[-1]]).argmax())
