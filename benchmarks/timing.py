@@ -27,10 +27,14 @@ def duration(value):
     return f"{value * 1e6:.3g} µs"
 
 
+def row(cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
 def table(header, rows):
     """Print a Markdown table."""
-    for row in [header, ["---"] * len(header), *rows]:
-        print("|", " | ".join(map(str, row)), "|")
+    for cells in [header, ["---"] * len(header), *rows]:
+        row(cells)
     print()
 
 

@@ -42,12 +42,13 @@ def test_a_bad_spread_is_named(options, message):
         stats.t(2),
         stats.uniform(1, 2),
         stats.poisson(3),
+        stats.binom(9, 0.4, loc=0.5),
         stats.gamma([1, 2]),
     ],
     ids=lambda distribution: distribution.dist.name,
 )
 def test_the_table_gives_scipys_quantiles_in_any_order(distribution):
-    scores = np.random.default_rng(0).uniform(-8, 8, (500, 2))
+    scores = np.random.default_rng(0).uniform(-8, 8, (2000, 2))
     tail, marginal = stats.norm.sf(abs(scores)), Marginal(distribution)
     exact = np.where(scores > 0, distribution.isf(tail), distribution.ppf(tail))
     first = marginal.from_score(scores[:3])
@@ -67,6 +68,13 @@ def test_a_tail_where_scipys_quantiles_are_infinite_keeps_its_probability(distri
     scores = np.array([5, 7, 9, 20])
     values = Marginal(distribution).from_score(scores)
     np.testing.assert_allclose(stats.norm.isf(distribution.sf(values)), scores, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("distribution", [stats.vonmises(4), stats.norminvgauss(1.25, 0.5)])
+def test_a_tail_that_repeats_or_that_scipy_cannot_search_still_has_values(distribution):
+    scores = np.array([-4.5, 0, 4.6])
+    values = Marginal(distribution).from_score(scores)
+    np.testing.assert_allclose(stats.norm.ppf(distribution.cdf(values)), scores, atol=1e-3)
 
 
 def test_a_histogram_of_test_results_is_a_marginal():

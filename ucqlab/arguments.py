@@ -1,6 +1,6 @@
 """Array types, and the checks that turn a bad argument into an error naming it and the fix."""
 
-import math
+import os
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import TypeAlias
@@ -13,8 +13,10 @@ Integers: TypeAlias = NDArray[np.intp]
 Booleans: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = int | np.random.Generator | None
 
-MEMORY_LIMIT = 8e9
-"""The most bytes that one request may ask for."""
+MEMORY_LIMIT = float(os.environ.get("MEM_LIMIT") or 8e9)
+"""The most bytes that one request may ask for. JupyterHub, and so Binder, sets `MEM_LIMIT`."""
+LARGEST = 1e100
+"""The largest size of an argument: squares and products of larger ones overflow."""
 
 
 def number(name: str, value: object) -> float:
@@ -23,8 +25,8 @@ def number(name: str, value: object) -> float:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be one number, not {value!r}.")
-    if not math.isfinite(value):
-        raise ValueError(f"{name} must be finite, not {value}.")
+    if not -LARGEST <= value <= LARGEST:  # type: ignore[operator]
+        raise ValueError(f"{name} must be finite, and under {LARGEST:g} in size, not {value}.")
     return float(value)
 
 
@@ -69,12 +71,13 @@ def floats(name: str, value: ArrayLike) -> Floats:
 
 
 def finite(name: str, value: ArrayLike) -> Floats:
-    """Return `value` as a float array with no NaN or infinity."""
+    """Return `value` as a float array with no NaN, and nothing beyond `LARGEST`."""
     array = floats(name, value)
-    if not np.isfinite(array).all():
-        where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0]
+    if not (usable := abs(array) <= LARGEST).all():
+        where = np.argwhere(~np.atleast_1d(usable))[0]
         bad = np.atleast_1d(array)[tuple(where)]
-        raise ValueError(f"{name}{where.tolist()} is {bad}; remove it or give a finite number.")
+        wanted = f"one under {LARGEST:g}" if np.isfinite(bad) else "a finite number"
+        raise ValueError(f"{name}{where.tolist()} is {bad}; remove it or give {wanted}.")
     return array
 
 
@@ -114,5 +117,5 @@ def require_memory(what: str, *, doubles: float, fix: str) -> None:
     if 8 * doubles > MEMORY_LIMIT:
         raise MemoryError(
             f"{what} needs {8 * doubles / 1e9:,.1f} GB, over the limit of "
-            f"{MEMORY_LIMIT / 1e9:g} GB. {fix}"
+            f"{MEMORY_LIMIT / 1e9:.3g} GB. {fix}"
         )

@@ -1,6 +1,8 @@
 """Marginal distributions, and the map x = F⁻¹(Φ(z)) from a standard normal score to each."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,7 +10,7 @@ from scipy import special, stats
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats
-from ucqlab.quantiles import QuantileTable, quantiles
+from ucqlab.quantiles import QuantileTable, quantiles, step_quantiles
 
 Distribution: TypeAlias = Any
 """A frozen `scipy.stats` distribution."""
@@ -69,15 +71,16 @@ class Marginal:
         self.continuous = hasattr(distribution.dist, "pdf")
         self.spread: Any = None
         self._family = distribution.dist.name
-        self._table = None
+        self._quantiles: Callable[[Floats], Floats] = partial(quantiles, distribution)
         if self._family == "norm":
             self.spread = distribution.std()
         elif self._family == "lognorm":
             self._lowest = distribution.support()[0]
             shape = distribution.args[0] if distribution.args else distribution.kwds["s"]
             self.spread = np.asarray(shape, dtype=float)[()]
-        elif self.continuous and not self.median.ndim:
-            self._table = QuantileTable(distribution)
+        elif not self.median.ndim:
+            steps = partial(step_quantiles, distribution)
+            self._quantiles = QuantileTable(distribution) if self.continuous else steps
 
     def from_score(self, score: Floats) -> Floats:
         """F⁻¹(Φ(score)), element by element."""
@@ -88,10 +91,8 @@ class Marginal:
             values = np.exp(score * self.spread)
             values *= self.median - self._lowest
             values += self._lowest
-        elif self._table:
-            values = self._table(np.asarray(score, dtype=float))
         else:
-            values = quantiles(self.distribution, np.asarray(score, dtype=float))
+            values = self._quantiles(np.asarray(score, dtype=float))
         return np.asarray(values)
 
     def to_score(self, values: Floats) -> Floats:

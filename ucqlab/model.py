@@ -120,6 +120,11 @@ class Model:
             else:
                 self.constants[name] = value
         self.dimension = sum(part.dimension for _, part in self.parts)
+        arguments.require_memory(
+            f"A model of {self.dimension:,} random numbers",
+            doubles=4.0 * self.dimension,
+            fix="Use coarser inputs.",
+        )
         if not self.parts:
             raise ValueError("Model needs a random input, such as x=uq.normal(mean=0, std=1).")
         self._maps: tuple[Callable[[Floats], ArrayLike], ...] = ()

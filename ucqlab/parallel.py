@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 
@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 from ucqlab import arguments
 
 _limit: ContextVar[int | None] = ContextVar("threads", default=None)
+_TINY_WORK, _LARGE_WORK = 1e5, 1e9
 
 
 @cache
@@ -44,6 +45,29 @@ def threads(count: int) -> Iterator[None]:
             yield
     finally:
         _limit.reset(token)
+
+
+def threads_for(work: float) -> AbstractContextManager[None]:
+    """One thread, if each matrix operation takes only about this many multiplications.
+
+    BLAS's threads gain little on small matrices. When another program has a core they wait for
+    each other, which is up to a hundred times slower. The very smallest get one thread anyway.
+    """
+    return threads(1) if _TINY_WORK < work < _LARGE_WORK else nullcontext()
+
+
+@contextmanager
+def torch_threads(work: float = 0) -> Iterator[None]:
+    """As `threads_for`, for PyTorch too, whose threads wait for each other at any size."""
+    import torch
+
+    before = torch.get_num_threads()
+    with threads(1 if work < _LARGE_WORK else thread_count()):
+        torch.set_num_threads(thread_count())
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
 
 def run_chunks(work: Callable[[slice], object], size: int, chunk: int) -> None:

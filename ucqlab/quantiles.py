@@ -1,15 +1,15 @@
 """Quantiles by normal score, F⁻¹(Φ(score)), for any frozen SciPy distribution."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import chebyshev
 from scipy import interpolate, special, stats
 
 from ucqlab.arguments import Floats, Integers
+from ucqlab.piecewise import MIDDLE, PIECES_PER_UNIT, TO_CHEBYSHEV, TO_POWERS, Piecewise
 
-_IN_CACHE = 2**13
-_TAIL = 3.0
+_TAIL, _REACH = 3.0, 37
 
 
 def quantiles(distribution: Any, score: Floats) -> Floats:
@@ -46,7 +46,9 @@ def _from_density(distribution: Any, wanted: Floats) -> Floats:
     widths = np.diff(edges)[:, None]
     panels = special.logsumexp(log_density(edges[:-1, None] + widths * nodes), 1, widths * weights)
     scores = -special.ndtri_exp(np.logaddexp.accumulate(panels[::-1])[::-1])
-    kept = scores < scores[np.isfinite(scores)].max() - 1  # the last lack what lies beyond
+    kept = scores < scores[np.isfinite(scores)].max(initial=0) - 1  # the last lack what is beyond
+    if kept.sum() < 2:  # a density that repeats, as von Mises's does
+        return np.full(wanted.shape, np.nan)
     scores, t = scores[kept], edges[:-1][kept]
     slopes = np.exp(stats.norm.logpdf(scores) - log_density(t))
     spline = interpolate.CubicHermiteSpline(scores, t, slopes, extrapolate=False)
@@ -60,65 +62,54 @@ class QuantileTable:
     where many of SciPy's quantiles turn to noise, is found again from the density.
     """
 
-    _PIECES_PER_UNIT, _REACH, _DEGREE = 8, 37, 8
-    _NODES = chebyshev.chebpts2(_DEGREE + 1)
-    _TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_NODES, _DEGREE))
-    _TO_POWERS = np.linalg.inv(np.vander(_NODES))
-
     def __init__(self, distribution: Any) -> None:
         self._distribution, self._support = distribution, distribution.support()
-        pieces = 2 * self._REACH * self._PIECES_PER_UNIT + 1
-        self._powers = np.full((self._DEGREE + 1, pieces), np.nan)
-        self._tried = np.zeros(pieces, dtype=bool)
+        self._pieces = Piecewise(_REACH)
+        self._tried = np.zeros(self._pieces.count, dtype=bool)
         self._tried[[0, -1]] = True  # these catch every score beyond the reach
-
-    def _locate(self, score: Floats) -> tuple[Integers, Floats]:
-        """Each score's piece, and its place in it from -1 to 1."""
-        place = np.clip(score, -self._REACH, self._REACH) * self._PIECES_PER_UNIT
-        centre = np.rint(place)
-        place -= centre
-        place *= 2
-        centre += self._REACH * self._PIECES_PER_UNIT
-        return np.fmax(centre, 0).astype(np.intp), place
 
     @np.errstate(all="ignore")
     def _fit(self, pieces: Integers) -> None:
-        scores = (pieces + self._NODES[:, None] / 2) / self._PIECES_PER_UNIT - self._REACH
-        values, middle = quantiles(self._distribution, scores), self._DEGREE // 2
-        series = self._TO_CHEBYSHEV @ (values - values[middle])
-        allowed = 1e-9 * (values[-1] - values[0]) + 4 * np.spacing(abs(values[middle]))
-        good = abs(series[-2:]).max(axis=0) <= allowed
+        scores = self._pieces.nodes(pieces)
+        values, in_tail = np.full(scores.shape, np.nan), abs(scores[MIDDLE]) > _TAIL
+        values[:, ~in_tail] = quantiles(self._distribution, scores[:, ~in_tail])
+        with suppress(ValueError, RuntimeError):  # SciPy's search for a root may give up there
+            values[:, in_tail] = quantiles(self._distribution, scores[:, in_tail])
+        rises = values - values[MIDDLE]
+        allowed = 1e-9 * (values[-1] - values[0]) + 4 * np.spacing(abs(values[MIDDLE]))
+        good = abs(TO_CHEBYSHEV[-2:] @ rises).max(axis=0) <= allowed
         # A wrong tail can be smooth, but its slope is not φ(score) / f(x).
-        slope = 2 * self._PIECES_PER_UNIT * self._TO_POWERS[-2] @ (values - values[middle])
-        density = self._distribution.logpdf(values[middle]) - stats.norm.logpdf(scores[middle])
+        slope = 2 * PIECES_PER_UNIT * TO_POWERS[-2] @ rises
+        density = self._distribution.logpdf(values[MIDDLE]) - stats.norm.logpdf(scores[MIDDLE])
         trusted = good & (abs(np.log(slope) + density) < 1e-9)
         for side, end in zip((-1, 1), self._support, strict=True):
-            if np.isinf(end) and (lost := ~trusted & (side * scores[middle] > _TAIL)).any():
+            if np.isinf(end) and (lost := ~trusted & (side * scores[MIDDLE] > _TAIL)).any():
                 values[:, lost] = _from_density(self._distribution, scores[:, lost])
                 good |= lost
-        powers = self._TO_POWERS @ (values - values[middle])
-        powers[-1] = values[middle]
-        good &= np.isfinite(powers).all(axis=0)
-        self._powers[:, pieces[good]] = powers[:, good]
+        self._pieces.fit(pieces[good], values[:, good])
         self._tried[pieces] = True
 
-    def _interpolate(self, score: Floats) -> Floats:
-        piece, place = self._locate(score)
-        values = self._powers[0].take(piece)
-        for coefficients in self._powers[1:]:
-            values *= place
-            values += coefficients.take(piece)
-        return np.asarray(np.clip(values, *self._support, out=values))
-
     def __call__(self, score: Floats) -> Floats:
-        flat, values = score.ravel(), np.empty(score.size)
-        for start in range(0, score.size, _IN_CACHE):
-            values[start : start + _IN_CACHE] = self._interpolate(flat[start : start + _IN_CACHE])
+        flat = score.ravel()
+        values = self._pieces(flat)
         if (missing := np.flatnonzero(np.isnan(values))).size:
-            pieces = np.unique(self._locate(flat[missing])[0])
+            pieces = np.unique(self._pieces.locate(flat[missing])[0])
             if (new := pieces[~self._tried[pieces]]).size:
                 self._fit(new)
-            values[missing] = self._interpolate(flat[missing])
+            values[missing] = self._pieces(flat[missing])
             if (missing := missing[np.isnan(values[missing])]).size:
                 values[missing] = quantiles(self._distribution, flat[missing])
-        return values.reshape(score.shape)
+        return np.asarray(np.clip(values, *self._support, out=values)).reshape(score.shape)
+
+
+def step_quantiles(distribution: Any, score: Floats) -> Floats:
+    """`quantiles` of a discrete distribution, which SciPy finds only where the value changes."""
+    ends = np.linspace(score.min(initial=0), score.max(initial=0), 2 + score.size // 200)
+    if len(ends) < 10 or not np.isfinite(ends).all() or ends[0] == ends[-1]:
+        return quantiles(distribution, score)
+    at_ends = quantiles(distribution, ends)
+    level = np.where(at_ends[1:] == at_ends[:-1], at_ends[1:], np.nan)
+    values = level[ends[1:-1].searchsorted(score)]
+    unknown = np.isnan(values)
+    values[unknown] = quantiles(distribution, score[unknown])
+    return np.asarray(values)

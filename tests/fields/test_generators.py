@@ -162,4 +162,4 @@ def test_tied_modes_are_the_same_by_any_route():
 )
 def test_a_method_that_cannot_work_is_refused_with_a_way_out(kernel, where, options, message):
     with pytest.raises((TypeError, ValueError, MemoryError), match=message):
-        uq.RandomField(kernel, where, **options)
+        uq.RandomField(kernel, where, **options).sample(1)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
-from scipy import integrate
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, special
 from sklearn.gaussian_process import kernels as sklearn
 
 import ucqlab as uq
@@ -51,6 +53,33 @@ def test_a_sum_of_gaussians_gives_the_kernel_back(kind, options):
         np.testing.assert_allclose(
             np.exp(-np.outer(r**2, rates)) @ weights, kernel.profile(r), atol=1e-11
         )
+
+
+@given(st.floats(0.1, 30))
+def test_the_matern_table_is_the_bessel_function(nu):
+    s = np.geomspace(1e-8, 600, 2000)
+    exact = 2 / special.gamma(nu) * (s / 2) ** nu * special.kv(nu, s)
+    np.testing.assert_allclose(uq.Matern(1, nu).profile(s / (2 * nu) ** 0.5), exact, 0, 2e-13)
+
+
+@given(
+    shape=st.sampled_from([each for each in SHAPES if each[0] is not uq.Linear]),
+    length=st.tuples(*[st.floats(1e-3, 1e3) | st.just(np.inf)] * 3),
+    angle=st.tuples(*[st.floats(-360, 360)] * 3),
+    nugget=st.floats(0, 1),
+    shift=st.floats(-1e5, 1e5),
+    unit=st.floats(1e-3, 1e3),
+)
+def test_any_kernel_is_a_correlation_whatever_the_origin_and_unit(
+    shape, length, angle, nugget, shift, unit
+):
+    kind, options = shape[0], shape[1] | {"angle": angle, "nugget": nugget}
+    matrix = kind(length, **options)(POINTS)
+    assert (matrix == matrix.T).all()
+    assert (matrix.diagonal() == 1).all()
+    assert np.linalg.eigvalsh(matrix).min() > -1e-11
+    moved = kind(np.multiply(length, unit), **options)(unit * (POINTS + shift))
+    np.testing.assert_allclose(moved, matrix, atol=1e-7)
 
 
 def test_an_angle_turns_the_first_length_anticlockwise():

@@ -16,6 +16,7 @@ from ucqlab.fields.kernels import Kernel
 
 _ORDERS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512, 1024)
 _MOST_IN_ELEMENT, _MOST_IN_ALL = 4096, 16_000
+_BLOCK = 128
 _TOLERANCES = (1e-3, 2e-3, 5e-3, 1e-2, 2e-2)
 _SIMPLEX_AXES = {"RefTri": 2, "RefWedge": 2, "RefTet": 3}
 
@@ -95,9 +96,11 @@ class Averages:
 
     def matrix(self) -> Floats:
         """The covariances `(elements, elements)` of the averages."""
-        matrix = np.zeros((self._mean.shape[0],) * 2)
-        for start in range(0, len(self._nodes), 256):
-            part = self._mean[:, start : start + 256]
+        half = np.zeros((self._mean.shape[0],) * 2)
+        for start in range(0, len(self._nodes), _BLOCK):
+            part = self._mean[:, start : start + _BLOCK]
+            later = self._kernel(self._nodes[start:], self._nodes[start : start + _BLOCK])
+            later[:_BLOCK] /= 2  # each pair of nodes counts once
             rows = np.unique(part.indices)
-            matrix[rows] += part[rows] @ self.cross(self._nodes[start : start + 256]).T
-        return matrix
+            half[rows] += part[rows] @ (self._mean[:, start:] @ later).T
+        return np.asarray(self._share * (half + half.T))

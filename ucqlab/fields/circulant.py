@@ -7,9 +7,10 @@ transform (real part less imaginary part) of √(λ / cells) z. The torus grows 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import fft
+from scipy import fft, sparse
 
 from ucqlab.arguments import Booleans, Floats
 from ucqlab.fields.generator import (
@@ -50,20 +51,23 @@ class _Ring:
         fade = np.clip((abs(gaps) - self.span) / (self.size - 2 * self.span), 0, 1)
         return gaps, 1 - fade**3 * (10 - 15 * fade + 6 * fade**2)
 
+    def folding(self, place: float, *, mirrored: bool) -> tuple[Floats, sparse.csr_array]:
+        """The distinct gaps from a point at `place`, and the map from values at them to the ring's
+        cells. A `mirrored` kernel is the same at a gap and at its negative."""
+        gaps, weights = self.gaps(place - round(place))
+        cells = np.rint(gaps + place).astype(int) % self.size
+        gaps, which = np.unique(abs(gaps) if mirrored else gaps, return_inverse=True)
+        return gaps, sparse.csr_array((weights, (cells, which)), shape=(self.size, len(gaps)))
+
 
 def _wrapped(kernel: Kernel, spacing: Floats, rings: list[_Ring], place: Floats) -> Floats:
     """The correlation of each cell of the torus with the point at `place`, in cells."""
-    cell = np.rint(place).astype(int)
-    gaps, weights = zip(*map(_Ring.gaps, rings, place - cell), strict=True)
+    folding = partial(_Ring.folding, mirrored=not np.any(kernel.angle))
+    gaps, maps = zip(*map(folding, rings, place), strict=True)
     values = kernel.on_lattice([gap * width for gap, width in zip(gaps, spacing, strict=True)])
-    for axis, (ring, weight) in enumerate(zip(rings, np.ix_(*weights), strict=True)):
-        half, shape = weight.size // 2, list(values.shape)
-        shape[axis] = ring.size
-        line, values = np.moveaxis(values * weight, axis, 0), np.zeros(shape)
-        folded = np.moveaxis(values, axis, 0)
-        folded[: half + 1] = line[half:]
-        folded[ring.size - half :] += line[:half]
-    return np.roll(values, cell, range(len(rings))) if cell.any() else values
+    for fold in maps:  # each turn sends the first axis to the back
+        values = (fold @ values.reshape(fold.shape[1], -1)).T
+    return values.reshape([ring.size for ring in rings])
 
 
 class Circulant(Generator):

@@ -1,6 +1,6 @@
 """The covariance of a field's normal scores, before or after any observations."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from ucqlab.fields.averages import Averages
 from ucqlab.fields.domain import Domain
 from ucqlab.fields.kernels import Kernel
 from ucqlab.fields.observations import Observations
+from ucqlab.parallel import run_chunks, threads_for
 
 _FEWER = "Use fewer points, or a uq.Grid, whose nearest(points) finds the cell of each."
 
@@ -33,15 +34,18 @@ class Covariance:
     averages: Averages | None = None
     seen: Observations | None = None
 
-    def _gains(self, seen: Observations) -> Iterator[tuple[slice, Floats]]:
-        """The gain, a block of rows at a time."""
+    def _with_gains(self, seen: Observations, use: Callable[[slice, Floats], None]) -> None:
+        """Call `use` with the gain, a block of rows at a time."""
         if self.averages:
-            yield slice(None), seen.whiten(self.averages.cross(seen.points))
+            use(slice(None), seen.whiten(self.averages.cross(seen.points)))
             return
-        step = max(512, 2**17 // len(seen.points))
-        for start in range(0, self.domain.size, step):
-            rows = slice(start, start + step)
-            yield rows, seen.whiten(self.kernel(self.domain.points[rows], seen.points))
+        points, step = self.domain.points, max(512, 2**17 // len(seen.points))
+
+        def work(rows: slice) -> None:
+            use(rows, seen.whiten(self.kernel(points[rows], seen.points)))
+
+        with threads_for(step * len(seen.points) ** 2):
+            run_chunks(work, len(points), step)
 
     def gain(self, *, as_weights: bool = False) -> Floats:
         """B `(n, m)` or, `as_weights`, the kriging weights B L⁻¹."""
@@ -52,9 +56,12 @@ class Covariance:
             doubles=2.0 * self.domain.size * len(self.seen.points),
             fix="Use fewer of either. mean(), std() and quantile() work at any size.",
         )
-        gain = np.empty((self.domain.size, len(self.seen.points)))
-        for rows, block in self._gains(self.seen):
-            gain[rows] = self.seen.whiten(block, transposed=True) if as_weights else block
+        gain, whiten = np.empty((self.domain.size, len(self.seen.points))), self.seen.whiten
+
+        def keep(rows: slice, block: Floats) -> None:
+            gain[rows] = whiten(block, transposed=True) if as_weights else block
+
+        self._with_gains(self.seen, keep)
         return gain
 
     def matrix(self) -> Floats:
@@ -70,8 +77,11 @@ class Covariance:
         """The mean and the variance of the score at each point, `(n,)` each."""
         mean = np.zeros(self.domain.size)
         variance = self.averages.variances.copy() if self.averages else mean + 1
-        if self.seen:
-            for rows, gain in self._gains(self.seen):
-                mean[rows] = gain @ self.seen.innovations
+        if seen := self.seen:
+
+            def update(rows: slice, gain: Floats) -> None:
+                mean[rows] = gain @ seen.innovations
                 variance[rows] -= np.einsum("nm,nm->n", gain, gain)
+
+            self._with_gains(seen, update)
         return mean, variance.clip(0)

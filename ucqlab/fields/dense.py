@@ -75,9 +75,11 @@ def rank_revealing(matrix: Floats, dimension: int | None = None) -> Matrix:
     """The pivoted Cholesky factor, which a singular matrix also has (section 3.3.1.4)."""
     root, pivots = pivoted_cholesky(matrix)
     rest = np.setdiff1d(np.arange(len(matrix)), pivots)
-    error = 0.0
-    for rows in np.array_split(rest, len(rest) // 256 + 1):
-        error = max(error, abs(matrix[rows] - root[rows] @ root.T).max(initial=0))
+    error, left = 0.0, root[rest]
+    for end in range(256, len(rest) + 256, 256):  # the pivots' rows and columns are exact
+        rows = slice(end - 256, end)
+        wanted = matrix[rest[rows]].take(rest[:end], axis=1)
+        error = max(error, abs(wanted - left[rows] @ left[:end].T).max())
     if error > EXACT:
         raise UnsuitableError(NOT_A_CORRELATION)
     return Matrix("pivoted_cholesky", root, error, dimension)

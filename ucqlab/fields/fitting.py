@@ -73,6 +73,13 @@ def fit_field(
     if scatter <= 1e-12 * abs(y).max():
         raise ValueError("The values lie exactly on the trend, so there is no variation to fit.")
 
+    if held.get("noise", 0) > 3 * np.ptp(y):
+        what = "logarithms" if marginal == "lognormal" else "values"
+        raise ValueError(
+            f"noise={noise:g} is far more than the whole range of the {what}, {np.ptp(y):.3g}. "
+            f"Give it as a standard deviation of the {what}."
+        )
+
     sample = Sample(at - centre, np.column_stack([terms, y]), labels)
     directions = _directions(at, anisotropy)
     held |= _held_lengths(lengths or {}, directions)

@@ -5,6 +5,7 @@ domain. No other shapes keep more of the variance in as few terms.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import fft, linalg
@@ -42,7 +43,7 @@ class KarhunenLoeve(Matrix):
         else:
             require_matrix(size, copies=3 if few else 6)
             matrix = covariance.matrix()
-            times, variance = matrix.dot, matrix.diagonal()
+            times, variance = partial(linalg.blas.dsymv, 1.0, matrix.T), matrix.diagonal()
         if few:
             operator = LinearOperator((size, size), lambda v: scale * times(scale * v), dtype=float)
             values, vectors = eigsh(operator, wanted, which="LA", v0=_probes(size, 1)[:, 0])

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.spatial.transform import Rotation
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats
+from ucqlab.piecewise import Piecewise
 
 SAME_POINT = 1e-12
 """Points closer than this many correlation lengths are one point."""
@@ -30,7 +32,7 @@ def _lengths(name: str, value: ArrayLike) -> Floats:
             f"{name} must be above zero, as one number or one per axis; got {value!r}. "
             "Use math.inf for a field that does not vary along an axis."
         )
-    return lengths
+    return np.where(lengths > arguments.LARGEST, np.inf, lengths)
 
 
 def _gamma_mixture(shape: float, mode: float, power: int) -> tuple[Floats, Floats]:
@@ -136,6 +138,11 @@ class Kernel(ABC):
         scaling = self.scaling(first.shape[1])
         origin = first[0]  # keeps the digits of national grid coordinates
         first, second = (first - origin) @ scaling, (second - origin) @ scaling
+        arguments.require_memory(
+            f"The correlations of {len(first):,} points with {len(second):,}",
+            doubles=len(first) * len(second),
+            fix="Use fewer points.",
+        )
         correlation = np.empty((len(first), len(second)))
         step = max(1, 2**15 // len(second))  # rows that stay in the processor's cache
         for start in range(0, len(first), step):
@@ -189,6 +196,17 @@ class SquaredExponential(Kernel):
         return np.ones(1), np.ones(1)
 
 
+@lru_cache(16)
+def _matern_in_log(nu: float) -> Piecewise:
+    """The Matérn profile against ln s, which is over ten times quicker than its Bessel function."""
+    table = Piecewise(reach=40)
+    s = np.exp(table.nodes(pieces := np.arange(table.count)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        value = 2 / special.gamma(nu) * (s / 2) ** nu * special.kv(nu, s)
+    table.fit(pieces, np.where(np.isfinite(value), value, s < 1))  # K overflows as s tends to 0
+    return table
+
+
 @dataclass(frozen=True)
 class Matern(Kernel):
     """2^(1-ν) / Γ(ν) s^ν K_ν(s), with s = √(2ν) r. The field is smoother for a larger `nu`.
@@ -211,9 +229,8 @@ class Matern(Kernel):
             return (1 + s) * np.exp(-s)
         if self.nu == 2.5:
             return (1 + s * (1 + s / 3)) * np.exp(-s)
-        with np.errstate(invalid="ignore"):
-            value = 2 / special.gamma(self.nu) * (s / 2) ** self.nu * special.kv(self.nu, s)
-        return np.where(np.isfinite(value), value, s < 1)  # K overflows as s tends to 0
+        with np.errstate(divide="ignore"):
+            return np.where(s > 0, _matern_in_log(self.nu)(np.log(s)), 1)
 
     def _area(self) -> float:
         return math.sqrt(2 * math.pi / self.nu) * float(special.poch(self.nu, 0.5))

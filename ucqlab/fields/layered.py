@@ -63,7 +63,8 @@ class LayeredField(Field):
         layer = np.zeros(len(points), dtype=np.intp)
         for number, boundary in enumerate(self._boundaries, start=1):
             level = boundary(points.copy()) if callable(boundary) else boundary
-            layer[points[:, self._axis] >= per_point("A boundary", level, len(points))] = number
+            level = per_point(f"boundaries[{number - 1}]", level, len(points))
+            layer[points[:, self._axis] >= level] = number
         return layer
 
     @property

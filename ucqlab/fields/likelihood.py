@@ -14,6 +14,7 @@ from scipy import linalg
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers
 from ucqlab.fields.kernels import Kernel
+from ucqlab.parallel import threads_for
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,11 @@ class Exact:
 
     def __call__(self, kernel: Kernel, nugget: float) -> tuple[float, Floats]:
         matrix = self.sample.correlation(kernel, nugget).T
-        factor, failed = linalg.lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
-        if failed:
-            return math.nan, self.sample.columns
-        whitened, _ = linalg.lapack.dtrtrs(factor, self.sample.columns, lower=True)
+        with threads_for(len(matrix) ** 3):
+            factor, failed = linalg.lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
+            if failed:
+                return math.nan, self.sample.columns
+            whitened = linalg.blas.dtrsm(1.0, factor, self.sample.columns, lower=True)
         return 2 * float(np.log(factor.diagonal()).sum()), whitened
 
 

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from ucqlab import arguments
 from ucqlab.arguments import Floats
 from ucqlab.fields.circulant import circulant
 from ucqlab.fields.covariance import Covariance, require_matrix
@@ -63,7 +62,7 @@ def _candidates(covariance: Covariance) -> list[Callable[[], Generator]]:
         found.append(partial(circulant, kernel, grid, extra, modest))
         found.append(partial(two_scale, kernel, grid, extra))
     if isinstance(kernel, SquaredExponential | RationalQuadratic) and not kernel.nugget:
-        most = min(size // 10, 2000, int(arguments.MEMORY_LIMIT / 32 / size))
+        most = min(size // 10, 2000, 250_000_000 // size)
         found.append(lambda: low_rank(kernel, _all_points(covariance), most, 1e-13))
     if grid:
         found.append(partial(circulant, kernel, grid, extra, min(size**2 / 20, 2**26)))

@@ -7,6 +7,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats
 from ucqlab.fields.generator import EXACT, Generator
 from ucqlab.fields.kernels import Kernel
+from ucqlab.parallel import threads_for
 
 _SURPRISE = 100
 """Standard deviations, on the scale of the largest reading, by which no exact one can miss."""
@@ -42,7 +43,8 @@ class Observations:
         # Less noise than this would be lost in rounding, and leave negative variances.
         self.floor = max(1e-12, 1e-15 * matrix.sum(axis=0).max())
         matrix[np.diag_indices_from(matrix)] += np.maximum(noise**2, self.floor)
-        self._factor, failed = linalg.lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+        with threads_for(len(points) ** 3):
+            self._factor, failed = linalg.lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
         if failed:
             raise ValueError("No field has these correlations at the observations; give noise=.")
         self.innovations = self.whiten(scores[None])[0]

@@ -23,7 +23,7 @@ from ucqlab.fields.kernels import Kernel, Reshaped
 from ucqlab.fields.methods import METHODS, exact_generator
 from ucqlab.fields.observations import Observations
 from ucqlab.marginals import Distribution, Marginal, normal
-from ucqlab.parallel import run_chunks
+from ucqlab.parallel import run_chunks, threads_for
 
 _STANDARD = normal(0, 1)
 
@@ -109,7 +109,10 @@ class RandomField(Field):
         averages = Averages(kernel, self._domain.mesh) if average else None
         self._covariance = Covariance(kernel, self._domain, averages)
         self._trend = None if trend is None else self._trend_at(self.points)
-        self.generator  # noqa: B018  (a field that cannot be made is refused now)
+        # A field that may be impossible is tried now. Any other waits, as it may be conditioned.
+        is_large = self._domain.size > (2**21 if self._domain.grid else 10_000)
+        if method != "auto" or match_correlation or is_large:
+            self.generator  # noqa: B018
 
     def _set_method(self, method: str, terms: int | None, weights: ArrayLike | None) -> None:
         arguments.choice("method", method, METHODS)
@@ -134,10 +137,12 @@ class RandomField(Field):
 
     @cached_property
     def generator(self) -> Generator:
-        """The linear map from normals to scores. A conditioned field makes it when first used."""
-        if self._method == "karhunen_loeve":
-            return KarhunenLoeve(self._covariance, self._weights, self._terms)
-        return exact_generator(self._covariance, self._method)
+        """The linear map from normals to scores. It is made when first used."""
+        order = max(self.shape)  # of the matrix, or of a grid's largest factor
+        with threads_for(order**3):
+            if self._method == "karhunen_loeve":
+                return KarhunenLoeve(self._covariance, self._weights, self._terms)
+            return exact_generator(self._covariance, self._method)
 
     @property
     def points(self) -> Floats:
@@ -248,7 +253,8 @@ class RandomField(Field):
                 scores += centre
             values[rows] = self._marginal.from_score(scores.reshape(-1, *self.shape))
 
-        run_chunks(work, len(normals), generator.chunk)
+        with threads_for(values.size * min(generator.dimension, 1000)):
+            run_chunks(work, len(normals), generator.chunk)
         return values
 
     def __repr__(self) -> str:

@@ -14,6 +14,7 @@ from ucqlab.galerkin.network import Network, slopes
 from ucqlab.galerkin.problems import Problem, lattice
 from ucqlab.galerkin.rules import Kind, integration_rule
 from ucqlab.galerkin.system import Solution, System, solve
+from ucqlab.parallel import torch_threads
 
 
 class Iteration(NamedTuple):
@@ -69,15 +70,16 @@ def refit(
         if iteration == iterations:
             return
         target = torch.tensor(solution(fitted))
-        for _ in range(steps):
-            functions, weights = network.functions(parameters, x), parameters[-network.size :]
-            loss = (
-                torch.nn.functional.mse_loss(functions @ weights, target)
-                + basis_penalty / len(x) * functions.abs().sum()
-                + weight_penalty * weights.dot(weights)
-            )
-            (parameters.grad,) = torch.autograd.grad(loss, parameters)
-            adam.step()
+        with torch_threads():
+            for _ in range(steps):
+                functions, weights = network.functions(parameters, x), parameters[-network.size :]
+                loss = (
+                    torch.nn.functional.mse_loss(functions @ weights, target)
+                    + basis_penalty / len(x) * functions.abs().sum()
+                    + weight_penalty * weights.dot(weights)
+                )
+                (parameters.grad,) = torch.autograd.grad(loss, parameters)
+                adam.step()
         network = network.having(parameters.detach().numpy())
 
 
@@ -131,8 +133,9 @@ def minimise_energy(
     yield Iteration(network, solve(problem, network, finer))
     for ridge in np.geomspace(1e-2, 1e-6, iterations):
         energy = partial(_energy, network=network, system=system, ridge=ridge)
-        found = optimize.minimize(
-            energy, network.parameters, jac=True, method="L-BFGS-B", options=options
-        )
+        with torch_threads():
+            found = optimize.minimize(
+                energy, network.parameters, jac=True, method="L-BFGS-B", options=options
+            )
         network = network.having(found.x)
         yield Iteration(network, solve(problem, network, finer))

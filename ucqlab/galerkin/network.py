@@ -13,6 +13,7 @@ from torch import Tensor
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.galerkin.bases import MOST_FUNCTIONS
+from ucqlab.parallel import torch_threads
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "elu": torch.nn.functional.elu,
@@ -97,7 +98,7 @@ class Network:
     def __call__(self, points: ArrayLike) -> tuple[Floats, Floats]:
         where = arguments.batch("points", arguments.points("points", points), self.dimension)
         values, gradients = [], []
-        with torch.enable_grad():
+        with torch.enable_grad(), torch_threads():
             for part in np.array_split(where, 1 + len(where) // 2000):
                 x = torch.tensor(part, requires_grad=True)
                 outputs = self.functions(torch.from_numpy(self.parameters), x)

@@ -18,6 +18,7 @@ from ucqlab.arguments import Floats
 from ucqlab.galerkin.bases import Basis
 from ucqlab.galerkin.problems import Problem
 from ucqlab.galerkin.rules import Rule, boundary_rule, integration_rule
+from ucqlab.parallel import threads_for
 
 # α times the problem's stiffness. A few functions cannot meet a condition along a whole side, and
 # forcing them to would leave none for the inside, so the square has more slack.
@@ -121,7 +122,8 @@ def solve(problem: Problem, basis: Basis, rule: Rule | None = None) -> Solution:
         fix="Use fewer points.",
     )
     values, gradients = (arguments.finite("The basis", each) for each in basis(system.points))
-    solution = system.solve(basis, values, gradients)
+    with threads_for(values.size * size):
+        solution = system.solve(basis, values, gradients)
     scale = max(abs(values @ solution.weights).max(), abs(system.edge_values).max())
     if problem.dimension == 1 and system.edge_values.any() and solution.boundary_gap > 1e-3 * scale:
         raise ValueError(

@@ -155,7 +155,7 @@ class Problem:
     def event(self, above: float | None, below: float | None) -> Event:
         """The event y > above or y ≤ below, whose threshold must lie within the bounds."""
         event = Event(above, below)
-        arguments.between("The threshold", event.threshold, *self.bounds)
+        arguments.between("A threshold within the bounds", event.threshold, *self.bounds)
         return event
 
     def inverse(self, output: Distribution, bounds: Bounds, *, prior: bool = True) -> "Problem":

@@ -36,8 +36,8 @@ def _centres(centre: "ArrayLike | FormEstimate", dimension: int) -> Floats:
 
 def _weights(z: Floats, centres: Floats, spread: float, plain: float) -> Floats:
     """φ / q, where q is φ in the share `plain`, and normals round the centres in the rest."""
-    squares = (z**2).sum(axis=1, keepdims=True)
-    gaps = squares - 2 * z @ centres.T + (centres**2).sum(axis=1)
+    squares = np.vecdot(z, z)[:, None]
+    gaps = squares - z @ (2 * centres.T) + (centres**2).sum(axis=1)
     logs = squares / 2 - gaps / (2 * spread**2) - z.shape[1] * math.log(spread)
     ratio = np.exp(np.clip(special.logsumexp(logs, axis=1) - math.log(len(centres)), -600, 600))
     return np.asarray(1 / (plain + (1 - plain) * ratio))
@@ -68,10 +68,8 @@ def importance_sampling(
     """
     state = LimitState(model, Event(above, below), invalid)
     samples, rng = arguments.count("samples", samples, most=10**8), arguments.generator(rng)
-    spread, defensive = (
-        arguments.positive("spread", spread),
-        arguments.number("defensive", defensive),
-    )
+    spread = arguments.between("spread", spread, 0.01, 20)
+    defensive = arguments.number("defensive", defensive)
     if not 0 <= defensive <= 1 or (invalid == "discard" and not defensive):
         raise ValueError(
             f'defensive must be from 0 to 1, and above 0 for invalid="discard"; got {defensive:g}.'
@@ -81,13 +79,16 @@ def importance_sampling(
     if spread == 1 and not centres.any():
         defensive = 1.0
     tally, choices = WeightedTally(state), rng.spawn(1)[0]
+    shifts = np.vstack([centres, np.zeros(model.dimension)])
     failures = valid = discarded = 0
     with progress("Importance sampling", samples) as bar:
         for size in model.batches(samples):
             z = rng.standard_normal((size, model.dimension))
             kind, which = choices.random((size, 2)).T
             moved = kind >= defensive
-            z[moved] = spread * z[moved] + centres[(which[moved] * len(centres)).astype(int)]
+            if spread != 1:
+                z[moved] *= spread
+            z += shifts[np.where(moved, which * len(centres), -1).astype(int)]
             score = state.score(z)
             tally.add(z, score, _weights(z, centres, spread, defensive))
             failures += int(state.event.occurs(score[~moved]).sum())

@@ -5,6 +5,8 @@ the mean of w over all runs, counting 0 for a survivor, estimates the probabilit
 """
 
 import math
+from array import array
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -77,14 +79,19 @@ class WeightedTally:
 
     def __init__(self, state: LimitState) -> None:
         self.state, self.runs = state, 0
-        self.weights, self._numbers = np.empty(0), np.empty(0, np.intp)
+        self._weights, self._numbers = array("d"), array("q")  # these grow in place
         self._z, self._score = np.empty((0, state.model.dimension)), np.empty(0)
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of each failure so far."""
+        return np.array(self._weights)
 
     def add(self, z: Floats, score: Floats, weights: Floats) -> None:
         """Count a batch."""
         failed = np.flatnonzero(self.state.event.occurs(score))
-        self.weights = np.append(self.weights, weights[failed])
-        self._numbers = np.append(self._numbers, self.runs + failed)
+        self._weights.frombytes(weights[failed].tobytes())
+        self._numbers.frombytes((self.runs + failed).astype(np.int64).tobytes())
         self.runs += len(z)
         room = min(_KEPT_FAILURES, batch_size(z.shape[1])) - len(self._score)
         if len(kept := failed[:room]):
@@ -96,7 +103,7 @@ class WeightedTally:
     def result(self, runs: int | None = None) -> tuple[float, float]:
         """The probability and its cov, from the first `runs` runs."""
         runs = runs or self.runs
-        weights = self.weights[: self._numbers.searchsorted(runs)]
+        weights = np.array(self._weights[: bisect_left(self._numbers, runs)])
         if not weights.any():
             return 0.0, math.inf
         return float(weights.sum() / runs), math.sqrt(

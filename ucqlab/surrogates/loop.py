@@ -15,7 +15,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment  # type:
 from torch import Tensor
 
 from ucqlab.arguments import Floats, Integers
-from ucqlab.parallel import thread_count
+from ucqlab.parallel import torch_threads
 from ucqlab.surrogates import backpropagation
 from ucqlab.surrogates.network import Network
 
@@ -43,19 +43,17 @@ def _denormals_flushed() -> Iterator[None]:
 def _contained() -> Iterator[None]:
     """Silence Lightning, and put back the settings that it or we change."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
-    levels, threads = [logger.level for logger in loggers], torch.get_num_threads()
+    levels = [logger.level for logger in loggers]
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         for logger in loggers:
             logger.setLevel(logging.ERROR)
-        torch.set_num_threads(thread_count())
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             yield
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
-        torch.set_num_threads(threads)
         if on_interrupt and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, on_interrupt)
 
@@ -177,7 +175,8 @@ class Learner(pl.LightningModule):
     ) -> None:
         """Take the steps, and call `report` with each stretch and its summed loss."""
         self._report = report
-        with _contained():
+        work = self.state.shape[1] * self.network.times * self._batch_size
+        with torch_threads(work), _contained():
             trainer = pl.Trainer(
                 accelerator=device,
                 devices=1,

@@ -6,6 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from ucqlab.parallel import torch_threads
 from ucqlab.surrogates.architecture import Architecture
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -75,4 +76,6 @@ class Network(nn.Module):
     def evaluate(self, x: Tensor) -> Tensor:
         """The outputs for any number of samples, a few megabytes of activations at a time."""
         rows = max(1, 2**22 // (max(self.widths) * self.times))
-        return torch.cat([self(part) for part in torch.split(x, min(rows, 2048))])
+        parts = torch.split(x, min(rows, 2048))
+        with torch_threads(len(parts[0]) * self.times * max(self.widths) ** 2):
+            return torch.cat([self(part) for part in parts])
