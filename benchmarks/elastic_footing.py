@@ -5,18 +5,16 @@ import sys
 
 import numpy as np
 import skfem
+from opensees_footing import footing, settlement
 from scipy import sparse
 from scipy.linalg.lapack import dpbsv
 from skfem.helpers import ddot, sym_grad, trace
 from skfem.models.elasticity import lame_parameters
-from timing import describe_machine, duration, load_opensees, seconds, table
+from timing import describe_machine, duration, seconds, table
 
 import ucqlab as uq
 
-footing = uq.Footing()
-x, y = footing.mesh.p
-centre_node = int(np.flatnonzero((x == 0) & (y == 30))[0])
-centre_dof = footing.basis.nodal_dofs[1, centre_node]
+centre_dof = footing.centre_dof
 lame, shear = lame_parameters(1.0, footing.poisson_ratio)
 
 
@@ -26,37 +24,9 @@ def stiffness(u, v, w):
     return w.modulus * (2 * shear * ddot(e, d) + lame * trace(e) * trace(d))
 
 
-def opensees_solver():
-    ops = load_opensees()
-    held = np.isin(footing.basis.nodal_dofs, footing.fixed).T.astype(int).tolist()
-    forces = footing.load[footing.basis.nodal_dofs].T.tolist()
-    nodes = footing.mesh.p.T.tolist()
-    elements = footing.mesh.t[::-1].T.tolist()  # anticlockwise
-
-    def solve(moduli):
-        ops.wipe()
-        ops.model("basic", "-ndm", 2, "-ndf", 2)
-        ops.timeSeries("Constant", 1)
-        ops.pattern("Plain", 1, 1)
-        for node, place in enumerate(nodes):
-            ops.node(node, *place)
-            if any(held[node]):
-                ops.fix(node, *held[node])
-            if any(forces[node]):
-                ops.load(node, *forces[node])
-        for tag, (corners, modulus) in enumerate(zip(elements, moduli.tolist(), strict=True), 1):
-            ops.nDMaterial("ElasticIsotropic", tag, modulus, footing.poisson_ratio)
-            ops.element("quad", tag, *corners, 1.0, "PlaneStrain", tag)
-        ops.system("BandSPD")
-        ops.numberer("Plain")
-        ops.constraints("Plain")
-        ops.integrator("LoadControl", 1.0)
-        ops.algorithm("Linear")
-        ops.analysis("Static")
-        ops.analyze(1)
-        return -ops.nodeDisp(centre_node, 2)
-
-    return solve
+def opensees(moduli):
+    laws = [(modulus, footing.poisson_ratio) for modulus in moduli.tolist()]
+    return settlement("ElasticIsotropic", laws, system="BandSPD", algorithm="Linear")
 
 
 def scikit_fem(moduli):
@@ -105,7 +75,7 @@ def end_to_end(samples):
 
 def main():
     peers = {
-        "OpenSeesPy, one model a sample": (opensees_solver(), 300),
+        "OpenSeesPy, one model a sample": (opensees, 300),
         "scikit-fem, assemble and solve in a loop": (scikit_fem, 150),
         "Precomputed assembly and LAPACK `dpbsv` in a loop": (lapack_solver(), 10_000),
     }

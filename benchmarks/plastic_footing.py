@@ -4,19 +4,13 @@ OpenSeesPy's nearest model is Drucker-Prager, here matched to Mohr-Coulomb in pl
 dilation. It is given its best case: the whole load in one step, with more only if that fails.
 """
 
+from functools import partial
+
 import numpy as np
-from timing import describe_machine, duration, load_opensees, seconds, table
+from opensees_footing import footing, settlement
+from timing import describe_machine, duration, seconds, table
 
 import ucqlab as uq
-
-footing = uq.Footing()
-x, y = footing.mesh.p
-centre_node = int(np.flatnonzero((x == 0) & (y == 30))[0])
-ops = load_opensees()
-held = np.isin(footing.basis.nodal_dofs, footing.fixed).T.astype(int).tolist()
-forces = footing.load[footing.basis.nodal_dofs].T.tolist()
-nodes = footing.mesh.p.T.tolist()
-elements = footing.mesh.t[::-1].T.tolist()  # anticlockwise
 
 
 def cone(angle):
@@ -25,33 +19,13 @@ def cone(angle):
     return np.sqrt(2) / 3 * np.sin(radians), np.sqrt(3) * np.cos(radians)
 
 
-def opensees(modulus, cohesion, friction_angle, steps=1):
-    ops.wipe()
-    ops.model("basic", "-ndm", 2, "-ndf", 2)
-    ops.timeSeries("Linear", 1)
-    ops.pattern("Plain", 1, 1)
-    for node, place in enumerate(nodes):
-        ops.node(node, *place)
-        if any(held[node]):
-            ops.fix(node, *held[node])
-        if any(forces[node]):
-            ops.load(node, *forces[node])
+def opensees(modulus, cohesion, friction_angle):
     (slope, strength), nu = cone(friction_angle), footing.poisson_ratio
     columns = modulus / (3 - 6 * nu), modulus / (2 + 2 * nu), strength * cohesion, slope
     dilation = float(cone(footing.dilation_angle)[0])
-    for tag, law in enumerate(np.transpose(columns).tolist(), 1):
-        ops.nDMaterial("DruckerPrager", tag, *law, min(dilation, law[-1]), *7 * [0.0])
-        ops.element("quad", tag, *elements[tag - 1], 1.0, "PlaneStrain", tag)
-    ops.system("BandGeneral")
-    ops.numberer("Plain")
-    ops.constraints("Plain")
-    ops.test("NormUnbalance", 1e-6 * np.linalg.norm(footing.load), 25)
-    ops.integrator("LoadControl", 1 / steps)
-    ops.algorithm("Newton")
-    ops.analysis("Static")
-    if ops.analyze(steps) == 0:
-        return -ops.nodeDisp(centre_node, 2)
-    return opensees(modulus, cohesion, friction_angle, 5) if steps == 1 else np.nan
+    laws = [[*law, min(dilation, law[-1]), *7 * [0.0]] for law in np.transpose(columns).tolist()]
+    solve = partial(settlement, "DruckerPrager", laws, system="BandGeneral", algorithm="Newton")
+    return solve(steps=5) if np.isnan(found := solve()) else found
 
 
 def compare(cohesion, samples, their_samples=100):

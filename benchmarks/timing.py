@@ -2,10 +2,7 @@
 
 import os
 import platform
-import sys
 import time
-from importlib.util import find_spec
-from pathlib import Path
 
 
 def seconds(function, *, repeats=5):
@@ -40,14 +37,3 @@ def table(header, rows):
 
 def describe_machine():
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-
-
-def load_opensees():
-    """OpenSeesPy's module. On Linux it needs its own libraries on the path at start-up."""
-    if linux := find_spec("openseespylinux"):
-        libraries = str(Path(linux.origin).parent / "lib")
-        if libraries not in os.environ.get("LD_LIBRARY_PATH", ""):
-            os.execve(sys.executable, sys.orig_argv, os.environ | {"LD_LIBRARY_PATH": libraries})
-    import openseespy.opensees
-
-    return openseespy.opensees
