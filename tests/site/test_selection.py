@@ -46,6 +46,35 @@ def test_soundings_with_no_position_are_kept_apart():
     assert select(TABLE, "qc").groups is None
 
 
+PROFILES = synthetic_site([0, 200, 400], rng=0).drop(columns=["x", "y"])
+
+
+@pytest.mark.parametrize("label", ["hole_id", "CPT No", "Sounding ID", "BH"])
+@pytest.mark.parametrize("height", ["z", "Penetration length (m)", "Depth (m bgl)"])
+def test_soundings_are_told_apart_under_their_usual_headings(label, height):
+    table = PROFILES[["sounding", "depth", "cone_resistance"]].set_axis(
+        [label, height, "qc"], axis=1
+    )
+    assert len(set(select(table, "qc").groups)) == 3
+
+
+def test_soundings_that_cannot_be_told_apart_are_refused_and_repeated_tests_are_not(tmp_path):
+    with pytest.raises(ValueError, match=r"about 3 times in one place.*columns are: rig"):
+        select(PROFILES.rename(columns={"sounding": "rig"}), "qc")
+    for shuffled in PROFILES.sort_values("depth"), PROFILES.sample(frac=1, random_state=0):
+        assert select(shuffled.drop(columns="sounding"), "qc").groups is None
+    for name, rows in PROFILES.groupby("sounding"):
+        rows.drop(columns="sounding").assign(Location="Quay").to_csv(tmp_path / f"{name}.csv")
+    assert len(set(select(uq.read_site(tmp_path), "qc").groups)) == 3
+
+
+def test_units_in_a_frames_headings_count_and_a_datum_does_not():
+    metres = TABLE.rename(columns={"X": "X coord (m)", "Depth (m)": "Depth (m bgl)"})
+    assert select(metres, "qc").points.shape == (3, 3)
+    with pytest.raises(ValueError, match="are in m, ft"):
+        select(metres.rename(columns={"Depth (m bgl)": "Depth (ft)"}), "qc")
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_found_layers_are_the_true_ones(seed):
     limits = find_layers(select(synthetic_site(rng=seed), "qc"), 3)

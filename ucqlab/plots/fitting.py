@@ -40,7 +40,7 @@ def profiles(
         *lines,
         *[marks.rule(y=sign * limit) for limit in limits],
         x=quantity,
-        y=f"{readings.coords[-1].capitalize()} (m)",
+        y=f"{readings.coords[-1].capitalize()} ({readings.length_unit or 'm'})",
         log="x" if log else "",
         yticks=depth_ticks(readings.points[:, -1].max()) if downwards else None,
         aspect=0.9,

@@ -12,6 +12,8 @@ _SPELLINGS = {"meter": "m", "metre": "m", "meters": "m", "metres": "m", "mn/m2":
 _SYNONYMS = {
     "easting": "x",
     "northing": "y",
+    "east": "x",
+    "north": "y",
     "level": "elevation",
     "qc": "coneresistance",
     "qt": "correctedconeresistance",
@@ -19,8 +21,10 @@ _SYNONYMS = {
     "sleevefriction": "localfriction",
     "rf": "frictionratio",
     "u2": "porepressureu2",
-    **dict.fromkeys(["borehole", "cpt", "cptid", "locaid", "location", "hole", "test"], "sounding"),
+    **dict.fromkeys(["borehole", "bh", "cpt", "loca", "location", "hole", "test"], "sounding"),
 }
+_NAMED = re.compile(r"(.+?)(id|no|nr|number|name|ref)")
+_DATUM = re.compile(r"(?<=m)\s*(bgl|bgs|a?od|nap|ahd|[am]sl)$|(?<=ft)\s*(bgl|bgs|[am]sl)$")
 
 
 def tidy(text: str) -> str:
@@ -38,7 +42,8 @@ def is_unit(cell: str) -> bool:
 
 def same_unit(first: str, second: str) -> bool:
     """Whether two units agree; one that is not stated agrees with any."""
-    one, other = (_SPELLINGS.get(unit.casefold(), unit.casefold()) for unit in (first, second))
+    bare = (_DATUM.sub("", unit.casefold()) for unit in (first, second))
+    one, other = (_SPELLINGS.get(unit, unit) for unit in bare)
     return not one or not other or one == other
 
 
@@ -61,6 +66,9 @@ def _meaning(name: str) -> str:
     # A unit may be joined on, as in depth_m.
     stem, _, last = name_and_unit(name)[0].rpartition("_")
     letters = stem.replace("_", "") if stem and last in UNITS else letters
+    if (named := _NAMED.fullmatch(letters)) and _meaning(named[1]) == "sounding":
+        return "sounding"
+    letters = re.sub(r"^([xyz])coord(inate)?$", r"\1", letters)
     return _SYNONYMS.get(letters, letters)
 
 

@@ -120,11 +120,20 @@ def _void(table: pd.DataFrame, codes: arguments.Floats | None) -> None:
                 )
 
 
+def _only_name(table: pd.DataFrame) -> str | None:
+    """The sounding's name, if the table gives just one."""
+    label = columns.find("sounding", table.columns)
+    names = table[label].dropna().unique() if label else []
+    return str(names[0]) if len(names) == 1 else None
+
+
 def _joined(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     """One table, in which each column has the name and unit that it first had."""
     units: dict[str, str] = {"sounding": ""}
     parts = []
     stems = [stem for stem, _ in tables]
+    # A name that several whole files share is the site's, and does not tell its soundings apart.
+    names = [_only_name(table) for _, table in tables]
     for index, (stem, table) in enumerate(tables):
         renamed = {new: old for old in units if (new := columns.find(old, table.columns))}
         renamed |= {name: name for name in table.columns if name in units}
@@ -137,8 +146,11 @@ def _joined(tables: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
                 )
             units[old] = units.get(old) or unit
         part = table.rename(columns=renamed)
+        own = stem if stems.count(stem) == 1 else f"{stem} {index + 1}"
         if "sounding" not in part:
-            part["sounding"] = stem if stems.count(stem) == 1 else f"{stem} {index + 1}"
+            part["sounding"] = own
+        elif names[index] and names.count(names[index]) > 1:
+            part["sounding"] = f"{names[index]} ({own})"
         parts.append(part)
     joined = pd.concat(parts, ignore_index=True)[list(units)]
     joined.attrs = {"units": {name: unit for name, unit in units.items() if unit}}

@@ -12,6 +12,8 @@ from ucqlab import arguments
 from ucqlab.arguments import Booleans, Floats
 from ucqlab.site import columns
 
+_VERTICALS = ("depth", "elevation", "z", "penetration_length")
+
 
 @dataclass(frozen=True, repr=False)
 class Readings:
@@ -49,7 +51,7 @@ class Readings:
     def groups(self) -> NDArray[np.str_] | None:
         """For `fit_field`: the soundings, if they have no position and so count as unrelated."""
         profiles = self.points.shape[1] == 1 and len(set(self.soundings)) > 1
-        return self.soundings if profiles and self.coords[0] in ("depth", "elevation") else None
+        return self.soundings if profiles and self.coords[0] in _VERTICALS else None
 
     def where(self, keep: Booleans) -> "Readings":
         """Only the readings for which `keep` is true."""
@@ -120,7 +122,7 @@ def _column(table: pd.DataFrame, name: str) -> str:
 
 
 def _default_coords(table: pd.DataFrame, vertical: str | None) -> list[str]:
-    heights = [vertical] if vertical else ["depth", "elevation", "z", "penetration_length"]
+    heights = [vertical] if vertical else _VERTICALS
     height = [name for name in heights if vertical or columns.find(name, table.columns)][:1]
     coords = [name for name in ("x", "y") if columns.find(name, table.columns)] + height
     if not coords:
@@ -129,6 +131,21 @@ def _default_coords(table: pd.DataFrame, vertical: str | None) -> list[str]:
             f"from: {', '.join(map(str, table.columns))}."
         )
     return coords
+
+
+def _passes(readings: Readings) -> float:
+    """The most times that one hole's readings, if they are in order, travel its whole length."""
+    keys = [readings.soundings, *readings.points[:, :-1].T]
+    heights = pd.Series(readings.points[:, -1])
+    steps = heights.groupby(keys).diff()
+    steps *= 1 if (steps > 0).sum() >= (steps < 0).sum() else -1
+    rows = pd.DataFrame({"height": heights, "onward": steps.clip(lower=0), "back": steps < 0})
+    holes = rows.groupby(keys)
+    is_ordered = (holes.size() >= 12) & (
+        holes["back"].sum() < 0.2 * steps.ne(0).groupby(keys).sum()
+    )
+    passes = holes["onward"].sum() / (holes["height"].max() - holes["height"].min())
+    return float(np.nan_to_num(passes[is_ordered].max()))
 
 
 def select(
@@ -168,12 +185,21 @@ def select(
     # A name is often typed only on a sounding's first row.
     soundings = np.array(table[label].ffill() if label else [""] * len(table), dtype=str)
     names = tuple(
-        next((role for role in ("depth", "elevation") if columns.find(role, [axis])), axis)
-        for axis in axes
+        next((role for role in _VERTICALS if columns.find(role, [axis])), axis) for axis in axes
     )
-    units = table.attrs.get("units", {})
-    lengths = [units[axis] for axis in axes if axis in units] or [""]
+    units = {name: columns.unit_of(*columns.name_and_unit(name)) for name in [*axes, measured]}
+    units |= table.attrs.get("units", {})
+    lengths = [units[axis] for axis in axes if units[axis]] or [""]
     if not all(columns.same_unit(unit, lengths[0]) for unit in lengths):
         raise ValueError(f"The coordinates are in {', '.join(lengths)}. Convert them to one unit.")
-    dropped, unit = int((~keep).sum()), units.get(measured, "")
-    return Readings(points, values, soundings, names, dropped, unit, lengths[0]).where(keep)
+    dropped = int((~keep).sum())
+    readings = Readings(points, values, soundings, names, dropped, units[measured], lengths[0])
+    readings = readings.where(keep)
+    if (passes := _passes(readings)) > 1.5:
+        others = [str(name) for name in table.columns if name not in (*axes, measured, label)]
+        raise ValueError(
+            f"{axes[-1]} runs through its range about {passes:.0f} times in one place, as if from "
+            "several soundings. Call the column that names them 'sounding', or give their "
+            f"positions in coords. The other columns are: {', '.join(others) or 'none'}."
+        )
+    return readings
