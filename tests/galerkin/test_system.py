@@ -93,3 +93,21 @@ def test_units_do_not_matter():
 def test_bad_input_is_named(problem, message):
     with pytest.raises(ValueError, match=message):
         galerkin.solve(problem, bases.sines(3))
+
+
+@pytest.mark.parametrize(("kind", "size"), [("hats", 501), ("hats", 7), ("sines", 700)])
+def test_a_large_basis_gets_a_rule_that_integrates_it(kind, size):
+    problem = galerkin.Problem(source=1)
+    solution = galerkin.solve(problem, getattr(galerkin.bases, kind)(size))
+    assert solution([0.5]) == pytest.approx(0.125, abs=1e-8)
+    assert solution.energy > -1 / 24
+
+
+def test_a_solution_has_no_value_outside_its_domain():
+    problem = galerkin.Problem(source=1)
+    for solution in (
+        galerkin.solve(problem, galerkin.bases.sines(3)),
+        galerkin.finite_elements(problem, 3),
+    ):
+        with pytest.raises(ValueError, match="points must lie from 0 to 1"):
+            solution([0.5, 50])

@@ -1,6 +1,7 @@
 """Fixed bases on the unit interval, and the projection of a function onto any basis."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats
-from ucqlab.galerkin.rules import integration_rule
+from ucqlab.galerkin.rules import Rule, gauss_panels, integration_rule
 
 Basis: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
 """From `(n, d)` points to values `(n, size)` and gradients `(d, n, size)`."""
@@ -45,22 +46,33 @@ def polynomials(size: int) -> Basis:
     return basis
 
 
-def hats(size: int) -> Basis:
-    """The tents of linear finite elements, on `size` evenly spaced nodes."""
-    cells = arguments.count("size", size, least=2, most=MOST_FUNCTIONS) - 1
+@dataclass(frozen=True)
+class _Hats:
+    cells: int
 
-    def basis(x: Floats) -> tuple[Floats, Floats]:
-        place, nodes = cells * _column(x), np.arange(cells + 1)
-        left = np.minimum(np.floor(place), cells - 1)
-        slopes = cells * (1.0 * (nodes == left + 1) - (nodes == left))
+    def __call__(self, x: Floats) -> tuple[Floats, Floats]:
+        place, nodes = self.cells * _column(x), np.arange(self.cells + 1)
+        left = np.minimum(np.floor(place), self.cells - 1)
+        slopes = self.cells * (1.0 * (nodes == left + 1) - (nodes == left))
         return np.maximum(1 - abs(place - nodes), 0), slopes[None]
 
-    return basis
+
+def hats(size: int) -> Basis:
+    """The tents of linear finite elements, on `size` evenly spaced nodes."""
+    return _Hats(arguments.count("size", size, least=2, most=MOST_FUNCTIONS) - 1)
+
+
+def rule_for(basis: Basis, dimension: int = 1) -> Rule:
+    """Gauss points enough for products of the functions, and between the kinks of `hats`."""
+    if isinstance(basis, _Hats):
+        return gauss_panels(basis.cells, max(3, 1000 // basis.cells))
+    size = basis(np.full((1, dimension), 0.5))[0].shape[1]
+    return integration_rule("Gauss", max(1000, 2 * size) if dimension == 1 else 3600, dimension)
 
 
 def project(function: Callable[[Floats], ArrayLike], basis: Basis) -> Floats:
     """The weights w that minimise ∫ (function - Σ wₖ φₖ)² dx over the unit interval."""
-    points, weights = integration_rule("Gauss", 2000)
+    points, weights = rule_for(basis)
     root = np.sqrt(weights)
     target = root * arguments.finite("function", function(points[:, 0]))
     return np.asarray(np.linalg.lstsq(root[:, None] * basis(points)[0], target)[0], dtype=float)

@@ -10,7 +10,7 @@ from skfem.helpers import dot, grad
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats
-from ucqlab.galerkin.problems import Problem
+from ucqlab.galerkin.problems import Problem, inside
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -21,7 +21,7 @@ class ElementSolution:
     weights: Floats
 
     def __call__(self, points: ArrayLike) -> Floats:
-        where = arguments.points("points", points)
+        where = inside(points, self.basis.mesh.dim())
         # In parts, since scikit-fem's search can compare every point with every element.
         parts = np.array_split(where, 1 + len(where) // 500)
         return np.concatenate([self.basis.probes(part.T) @ self.weights for part in parts])

@@ -19,6 +19,16 @@ def lattice(axis: Floats, dimension: int) -> Floats:
     return np.stack(np.meshgrid(*[axis] * dimension, indexing="ij"), -1).reshape(-1, dimension)
 
 
+def inside(points: ArrayLike, dimension: int) -> Floats:
+    """`(n, dimension)` points of the unit interval or square."""
+    where = arguments.batch("points", arguments.points("points", points), dimension)
+    if abs(where - 0.5).max() > 0.5 + 1e-9:
+        raise ValueError(
+            f"points must lie from 0 to 1; they span {where.min():g} to {where.max():g}."
+        )
+    return where.clip(0, 1)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Problem:
     """The terms f, a, c and g, and the `exact` u if it is known. Only `error` reads that."""

@@ -32,7 +32,12 @@ def integration_rule(kind: Kind, points: int, dimension: int = 1, rng: Seed = No
         )
     side = round(points ** (1 / dimension))
     panels = side if kind == "midpoint" else -(-side // 2000)
-    nodes, weights = _gauss(side // panels)
+    return gauss_panels(panels, side // panels, dimension)
+
+
+def gauss_panels(panels: int, points: int, dimension: int = 1) -> Rule:
+    """Gauss's rule with this many `points` in each of some equal `panels` along a side."""
+    nodes, weights = _gauss(points)
     axis = (np.arange(panels)[:, None] + nodes).ravel() / panels
     weights = np.tile(weights / panels, panels)
     return Rule(lattice(axis, dimension), lattice(weights, dimension).prod(axis=1))

@@ -15,9 +15,9 @@ from scipy import linalg
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats
-from ucqlab.galerkin.bases import Basis
-from ucqlab.galerkin.problems import Problem
-from ucqlab.galerkin.rules import Rule, boundary_rule, integration_rule
+from ucqlab.galerkin.bases import Basis, rule_for
+from ucqlab.galerkin.problems import Problem, inside
+from ucqlab.galerkin.rules import Rule, boundary_rule
 from ucqlab.parallel import threads_for
 
 # α times the problem's stiffness. A few functions cannot meet a condition along a whole side, and
@@ -42,9 +42,10 @@ class Solution:
     rank: int
     boundary_gap: float
     energy: float
+    dimension: int
 
     def __call__(self, points: ArrayLike) -> Floats:
-        return self.basis(arguments.points("points", points))[0] @ self.weights
+        return self.basis(inside(points, self.dimension))[0] @ self.weights
 
     def __repr__(self) -> str:
         return (
@@ -57,11 +58,11 @@ class System:
     """A problem's terms at a rule's points, ready for any number of bases."""
 
     def __init__(self, problem: Problem, rule: Rule) -> None:
-        inside = arguments.batch("The rule's points", rule.points, problem.dimension)
+        within = arguments.batch("The rule's points", rule.points, problem.dimension)
         edge = boundary_rule(problem.dimension)
-        self.inside, self.points = len(inside), np.vstack([inside, edge.points])
+        self.inside, self.points = len(within), np.vstack([within, edge.points])
         self.conductance, self.reaction, self.source = (
-            rule.weights * problem.at(name, inside)
+            rule.weights * problem.at(name, within)
             for name in ("coefficient", "reaction", "source")
         )
         self.edge_weights, self.edge_values = edge.weights, problem.at("boundary", edge.points)
@@ -101,6 +102,7 @@ class System:
             rank,
             float(abs(values[n:] @ weights - self.edge_values).max()),
             self.stiffness * float(energy + self.slack * multipliers @ multipliers / 2),
+            self.points.shape[1],
         )
 
 
@@ -110,11 +112,7 @@ def solve(problem: Problem, basis: Basis, rule: Rule | None = None) -> Solution:
     Functions that repeat others, or vanish, are set aside. A basis that cannot take the values
     at the interval's ends is an error.
     """
-    if rule is None:
-        rule = integration_rule(
-            "Gauss", 1000 if problem.dimension == 1 else 3600, problem.dimension
-        )
-    system = System(problem, rule)
+    system = System(problem, rule or rule_for(basis, problem.dimension))
     size = basis(system.points[:1])[0].shape[1]
     arguments.require_memory(
         f"Integrating {size:,} functions at {system.inside:,} points",
