@@ -31,3 +31,13 @@ def test_an_image_is_indexed_by_x_then_y():
     (axes,) = plots.render(plots.chart(mark, x="x", y="y", to_scale=True)).axes
     assert axes.get_box_aspect() == 2 / 3
     assert axes.child_axes[0].get_ylabel() == "value"
+
+
+def test_prices_in_any_label_stay_text():
+    price = "$5k (10%) or $9k"
+    line = plots.line([1, 2], [[1], [100]], price)
+    words = {"x": price, "y": price, "title": price, "xticks": {1: price}}
+    figure = plots.render(plots.chart(line, **words, log="y", ylim=np.array([1, 100])), price)
+    figure.canvas.draw()
+    assert figure.axes[0].lines[0].get_ydata().tolist() == [1, 100]
+    assert figure.axes[0].get_yticklabels()[0].get_parse_math()

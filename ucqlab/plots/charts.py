@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import holoviews as hv
+import numpy as np
 
-from ucqlab.plots.style import Plot, styled
+from ucqlab.plots.style import Plot, literal, styled
 
 Corner = Literal["top_right", "top_left", "bottom_right", "bottom_left"]
 _FRAME_WIDTH = 340
@@ -35,16 +36,14 @@ def chart(
         to_scale: Draw a unit the same length on both axes, as a map needs; overrides `aspect`.
     """
     overlay = hv.Overlay(list(marks))
-    if to_scale:
-        xlim, ylim = xlim or overlay.range("x"), ylim or overlay.range("y")
-        aspect = float((xlim[1] - xlim[0]) / (ylim[1] - ylim[0]))
+    limits = {"xlim": xlim, "ylim": ylim}
     options: dict[str, Any] = {
-        "xlim": xlim,
-        "ylim": ylim,
-        "xticks": xticks and list(xticks.items()),
-        "yticks": yticks and list(yticks.items()),
+        name: tuple(each) for name, each in limits.items() if each is not None
     }
-    options = {name: value for name, value in options.items() if value}
+    if to_scale:
+        options = {"xlim": overlay.range("x"), "ylim": overlay.range("y")} | options
+        aspect = float(np.diff(options["xlim"])[0] / np.diff(options["ylim"])[0])
+    ticks = {name: each for name, each in {"xticks": xticks, "yticks": yticks}.items() if each}
     if not x and not y:
         options |= {"xaxis": None, "yaxis": None}
     return styled(
@@ -58,8 +57,13 @@ def chart(
         legend_position=legend,
         show_legend=any(mark.label for mark in marks),
         **options,
-        matplotlib={"aspect": abs(aspect), "show_frame": False},
+        matplotlib={"aspect": abs(aspect), "show_frame": False}
+        | {
+            name: [(place, literal(str(text))) for place, text in each.items()]
+            for name, each in ticks.items()
+        },
         bokeh={
+            **{name: list(each.items()) for name, each in ticks.items()},
             "frame_width": _FRAME_WIDTH,
             "frame_height": round(_FRAME_WIDTH / abs(aspect)),
             "toolbar": None,

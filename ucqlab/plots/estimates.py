@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -121,19 +121,24 @@ def amounts(values: Mapping[str, float], quantity: str, title: str = "") -> Plot
         title=title,
         xlim=(0, 1.05 * max(values.values()) or 1),
         ylim=(0.4 - len(values), 0.6),
-        yticks={-place: name.replace("$", r"\$") for place, name in enumerate(values)},
+        yticks={-place: name for place, name in enumerate(values)},
     )
+
+
+def region(holds: Callable[[Floats], ArrayLike], reach: float, palette: str) -> Plot:
+    """A mark that lightly shades the `(n, 2)` points for which something `holds`."""
+    axis = reach * (2 * (np.arange(200) + 0.5) / 200 - 1)
+    grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
+    shaded = np.where(holds(grid), 1, np.nan).reshape(200, 200)
+    return marks.image(shaded, (-reach, reach, -reach, reach), limits=(0, 5), palette=palette)
 
 
 def runs_on_plane(model: Model, z: Floats, title: str = "", reach: float = 7) -> Plot:
     """Some of the `(n, 2)` runs of a model of two inputs, over the region where y ≤ 0."""
-    axis = (np.arange(160) + 0.5) / 80 * reach - reach
-    grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
-    region = (model.evaluate(grid) <= 0).reshape(len(axis), -1)
     shown = z[:: 1 + len(z) // 1500]
     failed, size = model.evaluate(shown) <= 0, 2.5 if len(z) > 400 else 5
     return chart(
-        marks.image(region, (-reach, reach, -reach, reach), limits=(0, 4), palette="Greys"),
+        region(lambda grid: model.evaluate(grid) <= 0, reach, "Greys"),
         marks.points(*shown[~failed].T, colour="blue", size=size, alpha=0.6),
         marks.points(*shown[failed].T, colour="red", size=size, alpha=0.6),
         x="z₁",

@@ -7,10 +7,12 @@ from typing import Any
 import holoviews as hv
 import matplotlib as mpl
 from IPython.display import Image, display
+from matplotlib.axis import Tick
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from ucqlab.plots.style import MATPLOTLIB, Plot
+from ucqlab.plots.style import MATPLOTLIB, Plot, literal
 
 _SCREEN_DPI, _PRINT_DPI = 100, 160
 
@@ -34,6 +36,8 @@ def _draw(chart: Plot, axes: Any) -> None:
 def render(plot: Plot, note: str = "") -> Figure:
     """A chart or panels as a Matplotlib figure, with a `note` in small print beneath."""
     charts = list(plot) if isinstance(plot, hv.Layout) else [plot]
+    if not all(isinstance(each, hv.Overlay) for each in charts):
+        raise TypeError('Put marks in a chart first: plots.chart(mark, x="...", y="...").')
     rows, columns = plot.shape if isinstance(plot, hv.Layout) else (1, 1)
     aspects = [each.opts.get("plot", backend="matplotlib").kwargs["aspect"] for each in charts]
     width = {1: min(4.6 * max(aspects), 8.0), 2: 5.2}.get(columns, 11.5 / columns)
@@ -46,6 +50,9 @@ def render(plot: Plot, note: str = "") -> Figure:
             _draw(each, figure.add_subplot(grid[divmod(index, columns)]))
         if note:
             figure.supxlabel(note, fontsize=9, color="#555555", wrap=True)
+        ticks = {words for tick in figure.findobj(Tick) for words in tick.findobj(Text)}
+        for words in set(figure.findobj(Text)) - ticks:
+            words.set_text(literal(words.get_text()))
         figure.set_layout_engine("constrained")
     return figure
 

@@ -41,7 +41,7 @@ def line(
     alpha: float = 1,
 ) -> Plot:
     """A line through the points; NaN breaks it. A `y` of `(k, len(x))` gives k lines."""
-    if np.ndim(y) == 2:
+    if np.ndim(y) == 2 and np.shape(y) != (np.size(x), 1):
         x, y = (
             np.pad(np.asarray(each, float), ((0, 0), (0, 1)), constant_values=np.nan)
             for each in np.broadcast_arrays(x, y)

@@ -181,7 +181,7 @@ def curve(
         marks.line(thresholds, mean, "posterior mean, 1% to 99%", colour="blue"),
         *others,
         x="Threshold y₀" + unit,
-        y="P(y > y₀)",
+        y="P(y > y₀)" if estimates[0].failure.sign > 0 else "P(y ≤ y₀)",
         title=title,
         log="y",
         ylim=(1e-5, 1.5),

@@ -2,9 +2,8 @@
 
 from typing import Any, TypeAlias
 
-import holoviews as hv
 import holoviews.plotting.bokeh
-import holoviews.plotting.mpl
+import holoviews.plotting.mpl  # noqa: F401  (each registers its backend's options)
 
 Plot: TypeAlias = Any
 """A HoloViews element, overlay or layout."""
@@ -57,11 +56,13 @@ def colour_of(name: str) -> str:
     return COLOURS.get(name, name)
 
 
+def literal(text: str) -> str:
+    """Text for Matplotlib, which would read what lies between two prices as maths."""
+    return text.replace("$", r"\$")
+
+
 def styled(plot: Plot, *, matplotlib: dict[str, Any], bokeh: dict[str, Any], **both: Any) -> Plot:
     """Attach options for the static and the interactive backend, which spell them differently."""
     both["framewise"] = True  # in an explorer, the axes follow the data
     plot = plot.opts(backend="matplotlib", **both, **matplotlib)
     return plot.opts(backend="bokeh", **both, **bokeh)
-
-
-hv.Store.set_current_backend("bokeh")

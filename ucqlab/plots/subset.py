@@ -9,6 +9,7 @@ from ucqlab.arguments import Floats
 from ucqlab.model import Model
 from ucqlab.plots import exceedance, marks
 from ucqlab.plots.charts import chart
+from ucqlab.plots.estimates import region
 from ucqlab.plots.style import Plot
 from ucqlab.reliability.subset import SubsetEstimate
 
@@ -83,10 +84,7 @@ def diagnostics(estimate: SubsetEstimate) -> Plot:
 
 def failure_region(model: Model, *, above: float, reach: float = 6) -> Plot:
     """A mark that shades where a model of two normals exceeds `above`."""
-    axis = reach * (2 * (np.arange(200) + 0.5) / 200 - 1)
-    grid = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
-    fails = np.where(model.evaluate(grid) > above, 1, np.nan).reshape(200, 200)
-    return marks.image(fails, (-reach, reach, -reach, reach), limits=(0, 6), palette="Reds")
+    return region(lambda grid: model.evaluate(grid) > above, reach, "Reds")
 
 
 def plane(*drawn: Plot, title: str = "", reach: float = 6) -> Plot:
