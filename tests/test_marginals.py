@@ -77,6 +77,12 @@ def test_a_tail_that_repeats_or_that_scipy_cannot_search_still_has_values(distri
     np.testing.assert_allclose(stats.norm.ppf(distribution.cdf(values)), scores, atol=1e-3)
 
 
+def test_scipys_newer_random_variables_are_marginals_too():
+    model = uq.Model(lambda x: x, x=stats.exp(stats.Normal(mu=1, sigma=0.5)))
+    scores = np.array([-9, 0.3, 9])
+    np.testing.assert_allclose(model.evaluate(scores[:, None]), np.exp(1 + scores / 2), rtol=1e-9)
+
+
 def test_a_histogram_of_test_results_is_a_marginal():
     histogram = stats.rv_histogram(([1, 3], [0, 10, 20]))
     values = Marginal(histogram).from_score(stats.norm.ppf([0.125, 0.25, 0.625]))

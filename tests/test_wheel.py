@@ -18,7 +18,10 @@ def test_the_wheel_holds_the_course_and_runs_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
 
-    for folder, installed in [("ucqlab", ""), ("notebooks", "notebooks"), ("chapters", "chapters")]:
+    for folder, installed in [
+        ("ucqlab", ""),
+        *((name, name) for name in ("notebooks", "chapters", "docs")),
+    ]:
         for path in (source / folder).rglob("*.*"):
             shipped = site / "ucqlab" / installed / path.relative_to(source / folder)
             assert shipped.exists() == (path.name not in ("assignment.ipynb", "marking.md")), path

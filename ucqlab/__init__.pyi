@@ -17,6 +17,7 @@ from .fields.grid import Grid as Grid
 from .fields.inclusions import Inclusions as Inclusions
 from .fields.joints import JointedRock as JointedRock
 from .fields.kernels import Exponential as Exponential
+from .fields.kernels import Kernel as Kernel
 from .fields.kernels import Linear as Linear
 from .fields.kernels import Matern as Matern
 from .fields.kernels import RationalQuadratic as RationalQuadratic

@@ -13,7 +13,8 @@ Integers: TypeAlias = NDArray[np.intp]
 Booleans: TypeAlias = NDArray[np.bool_]
 Seed: TypeAlias = int | np.random.Generator | None
 
-MEMORY_LIMIT = float(os.environ.get("MEM_LIMIT") or 8e9)
+_ALLOWED = os.environ.get("MEM_LIMIT", "")
+MEMORY_LIMIT = (int(_ALLOWED) if _ALLOWED.isdigit() else 0) or 8e9
 """The most bytes that one request may ask for. JupyterHub, and so Binder, sets `MEM_LIMIT`."""
 LARGEST = 1e100
 """The largest size of an argument: squares and products of larger ones overflow."""

@@ -69,6 +69,14 @@ def effective_sample_size(chains: ArrayLike) -> float:
     return values.size / max(1.0, chain_variance(values) / float(values.var()))
 
 
+def effective_count(weights: Floats) -> float:
+    """(Σw)² / Σw²: how many equal weights would give as precise a mean."""
+    if not weights.any():
+        return 0.0
+    scaled = weights / weights.max()
+    return float(scaled.sum() ** 2 / (scaled @ scaled))
+
+
 def r_hat(chains: ArrayLike) -> float:
     """Gelman and Rubin's R̂, with each chain split in two: √(overall / within-chain variance).
 

@@ -44,7 +44,23 @@ def lognormal(mean: float, std: float | None = None, *, cov: float | None = None
 
 def is_distribution(value: object) -> bool:
     """Whether `value` is a `scipy.stats` distribution, frozen or not."""
-    return hasattr(value, "ppf") and hasattr(value, "isf")
+    return hasattr(value, "isf") or hasattr(value, "iccdf")
+
+
+def _frozen(variable: Any, name: str) -> Distribution:
+    """One of SciPy's newer random variables, such as `stats.Normal()`, in the older form."""
+    if np.ndim(median := variable.median()) or not np.isfinite(variable.logpdf(median)):
+        raise TypeError(f"{name} is discrete or an array; give it as stats.binom(...) or the like.")
+    methods = {"_pdf": "pdf", "_logpdf": "logpdf", "_cdf": "cdf", "_sf": "ccdf"}
+    methods |= {"_ppf": "icdf", "_isf": "iccdf"}
+
+    def forwarded(method: str) -> Callable[[Any, Floats], Any]:
+        return lambda _, x: getattr(variable, method)(x)
+
+    body = {old: forwarded(new) for old, new in methods.items()}
+    low, high = variable.support()
+    family = type("Frozen", (stats.rv_continuous,), body)
+    return family(a=low, b=high, name=type(variable).__name__).freeze()
 
 
 class Marginal:
@@ -57,6 +73,8 @@ class Marginal:
     def __init__(self, distribution: Distribution, name: str = "marginal") -> None:
         if isinstance(distribution, stats.rv_histogram):  # it has no parameters to give
             distribution = distribution.freeze()
+        elif hasattr(distribution, "iccdf") and not isinstance(distribution, type):
+            distribution = _frozen(distribution, name)
         if not is_distribution(distribution) or not hasattr(distribution, "dist"):
             raise TypeError(
                 f"{name} must be uq.normal(...), uq.lognormal(...) or a scipy.stats distribution "

@@ -30,7 +30,7 @@ import pandas as pd
 from pathlib import Path
 from ucqlab.course import Lesson, manifest
 manifest.CHAPTERS = Path(out).parent
-table = pd.DataFrame({"=name": ["<script>", "=1+1"], "seed": seed})
+table = pd.DataFrame({"=name": ["<script>", "=1+1", "-0.10"], "seed": seed})
 Lesson("01c_sound", scale, out).table("table-1.1", table, values={"size": size})""",
 }
 
@@ -64,7 +64,12 @@ def test_a_failing_notebook_fails_the_run_and_stops_no_other(course):
     assert "ZeroDivisionError" in broken["reasons"][0]
     assert "hidden" in report["notebooks"][1]["error"]
     assert "size = 100 (the source's: 3)" in sound["notes"][0]
-    assert (out / sound["files"][0]).read_text().split() == ["'=name,seed", "<script>,7", "'=1+1,7"]
+    assert (out / sound["files"][0]).read_text().split() == [
+        "'=name,seed",
+        "<script>,7",
+        "'=1+1,7",
+        "-0.10,7",
+    ]
     assert "<script>" not in (out / "report.html").read_text(encoding="utf-8")
 
 
@@ -106,10 +111,24 @@ def test_a_later_run_keeps_the_results_that_it_does_not_replace(course):
     assert run("01a") == (1, ["figure-1.1"], [])
     assert run("01c", "-p", "size=100") == (0, ["table-1.1"], ["figure-1.1"])
     assert run("01a") == (1, ["figure-1.1"], ["table-1.1"])
-    assert "=1+1" in (out / "report.html").read_text(encoding="utf-8")
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "<td>=1+1</td>" in page
+    assert "<td>-0.10</td>" in page
     (out / "report.json").write_text('{"mine": 1}')
     assert cli.main(["reproduce", "--out", str(out)]) == 2
     assert (out / "report.json").read_text() == '{"mine": 1}'
+
+
+@pytest.mark.parametrize(
+    ("words", "folder", "passed"),
+    [("--port 9000", None, ["--port=9000"]), ("--no-browser mine", "mine", ["--no-browser"])],
+)
+def test_an_option_for_jupyter_keeps_its_value(words, folder, passed, monkeypatch):
+    monkeypatch.setattr(lab, "course_folder", lambda path: path and path.name)
+    monkeypatch.setattr(lab, "open_lab", lambda *given: opened.append(given))
+    opened = []
+    cli.main(["lab", *words.split()])
+    assert opened == [(folder, passed)]
 
 
 def test_a_new_version_replaces_only_the_notebooks_that_a_student_has_not_changed(course):

@@ -10,6 +10,14 @@ def test_runs_add_up_and_outlive_a_new_threshold_but_not_a_new_cheap_model():
     explorer.threshold = 5.0
     assert explorer.view().summary.startswith("20 expensive runs")
     assert explorer.view().summary != before
-    assert "budget=20" in explorer.code()
+    assert "range(4)" in explorer.code()
     explorer.elements = 1
     assert explorer.view().summary.startswith("No expensive run yet")
+
+
+def test_its_code_prints_the_pages_probability(capsys):
+    explorer = MultifidelityExplorer()
+    *_, view = explorer.run()
+    exec(explorer.code(), {})
+    printed = float(capsys.readouterr().out.split(" = ")[1].split(",")[0])
+    assert f"P = {printed:.2g}," in view.summary

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -214,3 +215,12 @@ def test_control_variates_beat_counting_and_admit_when_they_saw_nothing():
 def test_the_fit_and_its_estimate_draw(fit):
     assert len(fit.plot().axes) == 3
     assert len(fit.exceedance(POPULATION, above=3).plot().axes) == 3
+
+
+def test_a_tables_columns_are_matched_by_name():
+    runs = pd.DataFrame(np.random.default_rng(0).normal([1, 9], size=(20, 2)), columns=["a", "b"])
+    fit = uq.fit_multifidelity(runs, runs.a + np.sin(runs.b), particles=100, rng=0)
+    same, swapped = (fit.exceedance(each, above=1) for each in (runs, runs[["b", "a"]]))
+    assert same.probability == swapped.probability
+    with pytest.raises(ValueError, match=r"cheap models are \['a', 'b'\]"):
+        fit.predict(runs.rename(columns={"b": "c"}))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import ucqlab as uq
+from ucqlab.reliability import automatic
 from ucqlab.reliability.mixture import FIRST_BLEND, fit_mixture
 from ucqlab.reliability.problems import PROBLEMS
 
@@ -124,3 +125,12 @@ def test_a_mixtures_weights_undo_its_draws():
     assert len(mixture.shifts) == 13
     assert weights.mean() == pytest.approx(1, abs=0.03)
     np.testing.assert_allclose((weights * draws.T) @ draws / len(draws), np.eye(6), atol=0.05)
+
+
+def test_what_the_cap_leaves_out_and_what_it_keeps_add_up_to_the_whole(monkeypatch):
+    monkeypatch.setattr(automatic, "_CAP", 0.5)  # so low that each part is large
+    monkeypatch.setattr(automatic._Run, "_learn", lambda run, learner: learner.pilot(300) and "No.")
+    problem = PROBLEMS["convex"]
+    runs = [uq.failure_probability(problem.model, below=0, rng=seed) for seed in range(12)]
+    assert {run.method for run in runs} == {"Subset simulation with importance sampling"}
+    assert np.mean([run.probability for run in runs]) == pytest.approx(problem.exact, rel=0.1)

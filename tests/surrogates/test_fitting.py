@@ -154,3 +154,11 @@ def test_a_wrong_file_is_named(tmp_path, monkeypatch):
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises((ValueError, TypeError, MemoryError), match=message):
         call()
+
+
+def test_a_column_that_never_varied_takes_no_other_value():
+    x = np.column_stack([np.linspace(1, 2, 20), np.full(20, 3.0)])
+    surrogate = uq.fit_surrogate(x, x.prod(axis=1), epochs=30, rng=0)
+    assert np.isfinite(surrogate.predict(x)).all()
+    with pytest.raises(ValueError, match=r"x\[:, 1\] was 3 in every training sample"):
+        surrogate.predict([[1.5, 6]])

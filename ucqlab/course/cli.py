@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ucqlab import arguments
-from ucqlab.course import fit_command, manifest
+from ucqlab.course import fit_command, lab, manifest
 
 
 def _as_type_of(default: Any, name: str, text: str) -> Any:
@@ -61,9 +61,7 @@ def _reproduce(options: argparse.Namespace) -> int:
 
 
 def _lab(options: argparse.Namespace) -> int:
-    from ucqlab.course.lab import course_folder, open_lab
-
-    open_lab(course_folder(options.folder), options.jupyter)
+    lab.open_lab(lab.course_folder(options.folder), options.jupyter)
     return 0
 
 
@@ -102,15 +100,15 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=version("ucqlab"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    lab = commands.add_parser(
+    opening = commands.add_parser(
         "lab",
         help="open the course in JupyterLab",
         epilog="Other options, such as --port=9000 or --no-browser, go to JupyterLab.",
     )
-    lab.add_argument(
+    opening.add_argument(
         "folder", metavar="DIR", nargs="?", type=Path, help="where your copy of the course goes"
     )
-    lab.set_defaults(command=_lab)
+    opening.set_defaults(command=_lab)
 
     explore = commands.add_parser("explore", help="serve every explorer as a web page")
     explore.add_argument("--address", default="127.0.0.1", help="loopback by default")
@@ -152,7 +150,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command. The status is 1 if an item failed, 2 for bad input and 130 for Ctrl-C."""
-    parser = _parser()
+    parser, argv = _parser(), list(sys.argv[1:] if argv is None else argv)
+    if argv[:1] == ["lab"]:
+        argv = lab.with_values_joined(argv)
     options, extra = parser.parse_known_args(argv)
     if options.command is _lab:
         options.jupyter = extra

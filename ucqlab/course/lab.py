@@ -3,11 +3,14 @@
 import hashlib
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
 from pathlib import Path
 
 from ucqlab.course import manifest
+from ucqlab.files import write_whole
 
 _COPIED = ".ucqlab-copied.json"
 _HIDDEN = ("assignment.ipynb", "marking.md", "__pycache__", "__init__.py", "*.egg-info")
@@ -20,6 +23,8 @@ def _course_files() -> Iterator[tuple[str, Path]]:
         yield f"notebooks/assignments/{assignment.name}", assignment
     for findings in manifest.CHAPTERS.glob("*/README.md"):
         yield f"chapters/{findings.parent.name}/README.md", findings
+    for page in Path(str(files("ucqlab.docs"))).glob("*.md"):
+        yield f"docs/{page.name}", page
 
 
 def _digest(path: Path) -> str:
@@ -41,17 +46,9 @@ def copy_course(folder: Path) -> list[str]:
             continue
         copied[name] = _digest(source)
         if not target.exists() or _digest(target) != copied[name]:
-            _write(target, source.read_bytes())
-    _write(ledger, json.dumps(copied).encode())
+            write_whole(target, source.read_bytes())
+    write_whole(ledger, json.dumps(copied).encode())
     return kept
-
-
-def _write(path: Path, content: bytes) -> None:
-    """Write whole or not at all: half a file would later pass for the student's work."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
 
 
 def course_folder(folder: Path | None) -> Path:
@@ -65,6 +62,21 @@ def course_folder(folder: Path | None) -> Path:
         print(f"Kept your {name}. Rename it to get the course's version beside it.")
     print(f"The course is in {folder}", flush=True)
     return folder
+
+
+def with_values_joined(words: Sequence[str]) -> list[str]:
+    """`--port 9000` as `--port=9000`, so that the value is not taken for the folder."""
+    from jupyterlab.labapp import LabApp
+
+    flags = {"help", *LabApp.flags}
+    joined: list[str] = []
+    for word in words:
+        name = re.fullmatch(r"--([^=]+)", joined[-1]) if joined else None
+        if name and name[1] not in flags and not word.startswith("-"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def open_lab(folder: Path, jupyter_options: Sequence[str]) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -18,11 +19,13 @@ from ucqlab.course import manifest, report
 from ucqlab.course.provenance import provenance
 from ucqlab.course.verdicts import Measured, judge
 from ucqlab.estimate import Estimate
+from ucqlab.files import write_whole
 from ucqlab.plots.export import save
 from ucqlab.plots.style import Plot
 
 Values: TypeAlias = Mapping[str, float | Estimate | Measured]
 Function = TypeVar("Function", bound=Callable[..., Any])
+_FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+(e[+-]?\d+)?%?\Z))")  # but not a signed number
 
 
 @cache
@@ -33,7 +36,7 @@ def _source_digest() -> str:
 
 def _as_text(cell: object) -> object:
     """Keep a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 class Lesson:
@@ -75,7 +78,7 @@ class Lesson:
             command = f"ucqlab reproduce {self._name} --scale {self.scale} --seed {seed}"
             content = {**provenance(" ".join([command, *options]), seed), **results}
             text = json.dumps(content, default=lambda array: array.tolist())
-            self._path(f"recorded/{name}.json").write_text(text + "\n", encoding="utf-8")
+            write_whole(self._path(f"recorded/{name}.json"), f"{text}\n".encode())
 
     def recall(self, name: str) -> dict[str, Any] | None:
         """The chapter's `recorded/<name>.json`, or None if no such run has been recorded."""
@@ -125,9 +128,10 @@ class Lesson:
     ) -> None:
         """Show a table of the source, and its verdict, as for `figure`. The index is left out."""
         self._item(item)
-        display(HTML(report.table_html(table)))
+        display(HTML(page := report.table_html(table)))
         files = [f"tables/{item}.csv"]
         if self._out:
+            self._path(report.table_name(item)).write_text(page, encoding="utf-8")
             safe = table.map(_as_text).rename(columns=_as_text)
             safe.to_csv(self._path(files[0]), index=False, encoding="utf-8")
         self._conclude(item, values, checks, note, files)

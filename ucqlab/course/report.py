@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import jinja2
 
+from ucqlab.files import write_whole
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -32,6 +34,11 @@ _TEMPLATES.filters["number"] = _number
 def record_name(item: str) -> str:
     """Where, within the output folder, a notebook leaves an item's verdict for the report."""
     return f"items/{item}.json"
+
+
+def table_name(item: str) -> str:
+    """Where it leaves the item's `table_html`, if it is a table."""
+    return f"items/{item}.html"
 
 
 def table_html(table: "pd.DataFrame") -> str:
@@ -74,18 +81,14 @@ def without(results: Results, notebook: str) -> Results:
 
 def write(out: Path, run: dict[str, Any]) -> None:
     """Write `report.json` and `report.html` for a run's results and the `earlier` ones."""
-    import pandas as pd
-
+    pages = {
+        item["id"]: out / table_name(item["id"]) for item in run["items"] + run["earlier"]["items"]
+    }
     tables = {
-        name: table_html(pd.read_csv(out / name))
-        for item in run["items"] + run["earlier"]["items"]
-        for name in item["files"]
-        if name.endswith(".csv")
+        item: path.read_text(encoding="utf-8") for item, path in pages.items() if path.exists()
     }
     page = _TEMPLATES.get_template("report.html").render(
         **run, tables=tables, tally=tally(run["items"]), folded=False
     )
-    for name, text in {"report.json": json.dumps(run, indent=1), "report.html": page}.items():
-        partial = out / f"{name}.partial"  # so that a full disk leaves the last report whole
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(out / name)
+    write_whole(out / "report.json", json.dumps(run, indent=1).encode())
+    write_whole(out / "report.html", page.encode())

@@ -6,7 +6,7 @@ record makes very unlikely can be revived by one later observation.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,7 +60,7 @@ class HiddenMarkovModel:
 
     def _log_likelihoods(self, observations: Observations) -> Floats:
         """ln P(e_t | x_t), `(T, states)`."""
-        readings = arguments.floats("observations", np.array(observations, dtype=object))
+        readings = arguments.floats("observations", cast(ArrayLike, observations))
         kinds, missing = self.sensor.shape[1], np.isnan(readings)
         if readings.ndim != 1 or not np.isin(readings[~missing], range(kinds)).all():
             raise ValueError(

@@ -128,9 +128,15 @@ from ucqlab.mechanics.cohesive import CohesiveInterface
 
 fine, coarse = CohesiveInterface(100), CohesiveInterface({self.elements}, steps=100)
 field = uq.RandomField(uq.Exponential(0.1), fine.centres)
-cheap, exact = (uq.Model(each.response, first=field, second=field) for each in (coarse, fine))
-estimate = uq.multifidelity_probability(
-    cheap, exact, above={self.threshold:g}e-4, budget={len(self._study()[0].y) or _A_PRESS}, \
-design="{self.design}", cheap_samples={_SAMPLES}, rng=0
+cheap, exact = (
+    uq.Model(each.response, first=field, second=field).map(lambda y: 1e4 * y)
+    for each in (coarse, fine)
 )
-print(estimate)"""
+runs = uq.multifidelity.sample_cheap(cheap, {_SAMPLES}, rng=0)
+event = {{"above": {self.threshold:g}, "sampling": "direct"}}
+study = uq.multifidelity.Study(
+    runs, exact, **event, design="{self.design}", particles={_PARTICLES}, rng=0
+)
+for _ in range({len(self._study()[1]) or _A_PRESS // _BATCH}):
+    fit = study.run({_BATCH})
+print(fit.exceedance(runs, **event))"""

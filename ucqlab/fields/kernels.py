@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import integrate, special
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
@@ -78,9 +78,14 @@ class Kernel(ABC):
     def profile(self, r: Floats) -> Floats:
         """The correlation at an array of distances `r`, in correlation lengths, with no nugget."""
 
-    @abstractmethod
     def _area(self) -> float:
-        """The integral of the profile along the whole line."""
+        """The integral of the profile along the whole line, where no closed form is given."""
+
+        def at(r: float) -> float:
+            return float(self.profile(np.array([r]))[0])
+
+        halves = [(0, 1), (1, math.inf)]
+        return 2 * sum(float(integrate.quad(at, *ends)[0]) for ends in halves)
 
     @property
     def scale_of_fluctuation(self) -> float | tuple[float, ...]:
@@ -299,6 +304,3 @@ class Reshaped(Kernel):
 
     def profile(self, r: Floats) -> Floats:
         return self.function(r)
-
-    def _area(self) -> float:
-        return math.nan

@@ -8,6 +8,7 @@ from scipy import linalg, special
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
+from ucqlab.chains import effective_count
 from ucqlab.estimate import Estimate, binomial_interval
 from ucqlab.evaluation import Event
 from ucqlab.gibbs.problem import Problem
@@ -63,7 +64,7 @@ class Draws:
     @property
     def effective_size(self) -> float:
         """(Σw)² / Σw²: how many equal weights would be as good."""
-        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
+        return effective_count(self.weights)
 
     def mean(self, values: ArrayLike) -> tuple[float, float]:
         """The weighted mean of `(n,)` values, such as `draws.y**2`, and its standard error."""

@@ -93,7 +93,10 @@ def importance_sampling(
         )
     parts = proposal if isinstance(proposal, tuple | list) else [proposal]
     if not all(hasattr(part, "rvs") and hasattr(part, "logpdf") for part in parts):
-        raise TypeError("proposal must be SciPy distributions of x and y: a pair, or one of both.")
+        raise TypeError(
+            "proposal must be frozen SciPy distributions of x and y, such as stats.norm(0, 1): "
+            "a pair, or one of both."
+        )
     proposal = _Pair(*parts) if len(parts) == 2 else parts[0]
     points = arguments.batch("The proposal's samples", proposal.rvs(samples, random_state=rng), 2)
     x, y = points.T

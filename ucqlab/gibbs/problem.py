@@ -84,8 +84,7 @@ class Problem:
 
     def score(self, x: Floats) -> Floats:
         """The standard normal score z = Φ⁻¹(F(x)) of each input."""
-        below, above = self.input.distribution.cdf(x), self.input.distribution.sf(x)
-        return np.asarray(np.where(below < above, special.ndtri(below), -special.ndtri(above)))
+        return self.input.to_score(x)
 
     def draw_inputs(self, samples: int, rng: np.random.Generator) -> Floats:
         """`(samples,)` independent inputs within `x_bounds`."""

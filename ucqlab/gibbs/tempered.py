@@ -12,6 +12,7 @@ from scipy import optimize, special
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
+from ucqlab.chains import effective_count
 from ucqlab.gibbs.draws import Draws, sample_count
 from ucqlab.gibbs.problem import Problem
 from ucqlab.gibbs.walk import walk
@@ -25,8 +26,7 @@ def _next_rise(log_density: Floats, most: float) -> float:
     gaps = log_density[np.isfinite(log_density)] - log_density.max()
 
     def excess(log_rise: float) -> float:
-        weights = np.exp(math.exp(log_rise) * gaps)
-        return float(weights.mean() ** 2 / np.mean(weights**2)) - _KEPT_SHARE
+        return effective_count(np.exp(math.exp(log_rise) * gaps)) / len(gaps) - _KEPT_SHARE
 
     if excess(math.log(most)) >= 0:
         return most

@@ -63,6 +63,17 @@ class MultifidelityFit:
     _centre: Floats
     _scale: Floats
     _rng: np.random.Generator
+    _names: tuple[Any, ...] = ()
+
+    def _in_order(self, cheap: Any) -> Any:
+        """A table's columns in the order of the table that was fitted."""
+        if len(self._names) < 2 or not hasattr(cheap, "columns"):
+            return cheap
+        if not set(self._names) <= set(cheap.columns):
+            raise ValueError(
+                f"The fit's cheap models are {list(self._names)}; got {list(cheap.columns)}."
+            )
+        return cheap[list(self._names)]
 
     def _generator(self, rng: Seed = None) -> np.random.Generator:
         """Without a seed, a copy of the fit's own stream, so that asking twice gives one answer."""
@@ -87,7 +98,7 @@ class MultifidelityFit:
 
     def predict(self, cheap: ArrayLike) -> tuple[Floats, Floats]:
         """`(particles, n)` posterior draws of the mean f(x), and of the noise σ(x)."""
-        x = cheap_outputs("cheap", cheap, self.cheap.shape[1])
+        x = cheap_outputs("cheap", self._in_order(cheap), self.cheap.shape[1])
         arguments.require_memory(
             f"Predicting at {len(x):,} points",
             doubles=5.0 * len(x) * len(self.kernel_counts),
@@ -106,12 +117,13 @@ class MultifidelityFit:
 
         Only a run far outside the region where kernels can lie makes it start again.
         """
-        x, y = checked_pairs(cheap, exact, self.cheap.shape[1])
+        x, y = checked_pairs(self._in_order(cheap), exact, self.cheap.shape[1])
         all_x, all_y = np.vstack([self.cheap, x]), np.append(self.exact, y)
         rng, posterior, x = self._generator(), self.posterior, self._standard(x)
         if (abs(x) > 2 * abs(posterior.box).max()).any() or len(all_y) > MOST_PAIRS:
             prior, particles = posterior.likelihood.prior, len(posterior.particles)
-            return fit_multifidelity(all_x, all_y, prior=prior, particles=particles, rng=rng)
+            fresh = fit_multifidelity(all_x, all_y, prior=prior, particles=particles, rng=rng)
+            return replace(fresh, _names=self._names)
         posterior = posterior.given(x, (y - self._centre[-1]) / self._scale[-1], rng)
         return replace(self, cheap=all_x, exact=all_y, posterior=posterior, _rng=rng)
 
@@ -163,7 +175,7 @@ class MultifidelityFit:
         arguments.choice("sampling", sampling, get_args(Sampling))
         first = cheap[0] if isinstance(cheap, list | tuple) and cheap else cheap
         if not isinstance(first, Model | CheapRuns):
-            population = Population.of(cheap, weights, width)
+            population = Population.of(self._in_order(cheap), weights, width)
             return Forecast(self, self.strata(population, rng), len(population.values))
         if weights is not None:
             raise TypeError("weights go with an array of samples; a Model is sampled for you.")
@@ -285,4 +297,6 @@ def fit_multifidelity(
     rng = np.random.default_rng(arguments.generator(rng).integers(2**63))
     posterior = Posterior.before_any_run(prior, box, particles, rng)
     posterior = posterior.given(x_standard, y_standard[:, 0], rng).moved(rng)
-    return MultifidelityFit(x, y, posterior, centre, scale, rng)
+    return MultifidelityFit(
+        x, y, posterior, centre, scale, rng, tuple(getattr(cheap, "columns", ()))
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ucqlab.arguments import Floats, Integers
+from ucqlab.chains import effective_count
 from ucqlab.multifidelity.evidence import Likelihood, Regressions
 from ucqlab.multifidelity.moves import Mover
 from ucqlab.multifidelity.prior import Particles, Prior
@@ -22,8 +23,7 @@ _SMALLEST_RISE = 1e-14
 
 def evenness(log_weights: Floats) -> float:
     """The effective share of the particles, 1 / (m Σ w²) for normalised weights w."""
-    weights = softmax(log_weights)
-    return float(1 / (len(weights) * (weights @ weights)))
+    return effective_count(softmax(log_weights)) / len(log_weights)
 
 
 def resample(log_weights: Floats, rng: np.random.Generator) -> Integers:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from ucqlab.arguments import Booleans, Floats
+from ucqlab.chains import effective_count
 from ucqlab.evaluation import Event, Invalid, LimitState
 from ucqlab.model import Model
 from ucqlab.parallel import threads
@@ -19,7 +20,6 @@ from ucqlab.reliability.guides import Planes, Ridges
 from ucqlab.reliability.mixture import FIRST_BLEND, Mixture, fit_mixture
 from ucqlab.reliability.samplers import conditional_sampling
 from ucqlab.reliability.subset import SubsetEstimate
-from ucqlab.reliability.weighted import effective_count
 
 _WALK = 16
 _FEW_DIMENSIONS = 8

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ucqlab.arguments import Floats
+from ucqlab.chains import effective_count
 from ucqlab.estimate import Estimate, binomial_interval, log_interval
 from ucqlab.evaluation import LimitState
 from ucqlab.model import batch_size
@@ -20,14 +21,6 @@ from ucqlab.model import batch_size
 FEW_FAILURES = 20
 """With fewer effective failures than this, the weights say too little about their own spread."""
 _KEPT_FAILURES = 1000
-
-
-def effective_count(weights: Floats) -> float:
-    """(Σw)² / Σw²: how many equal weights would give as precise a mean."""
-    if not weights.any():
-        return 0.0
-    scaled = weights / weights.max()
-    return float(scaled.sum() ** 2 / (scaled @ scaled))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -22,6 +22,14 @@ def _by_name(x: Any) -> dict[str, Any]:
     return {_UNNAMED: x}
 
 
+def unlearned(name: str, value: float) -> ValueError:
+    """The error for a new value of an input that never varied."""
+    return ValueError(
+        f"{name} was {value:g} in every training sample, so the surrogate knows nothing of other "
+        "values."
+    )
+
+
 @dataclass(frozen=True)
 class Layout:
     """The shape of one sample of each input, and the value of each that is a single number."""
@@ -42,15 +50,20 @@ class Layout:
     def width(self) -> int:
         return sum(map(math.prod, self.shapes.values()))
 
+    def name_of(self, column: int) -> str:
+        """The input in this column of the network's rows."""
+        return [
+            (name or "x") + (f"[:, {', '.join(map(str, index))}]" if index else "")
+            for name, shape in self.shapes.items()
+            for index in np.ndindex(shape)
+        ][column]
+
     def columns(self, x: Any) -> list[Floats]:
         """Each input as `(n, k)`, from inputs like those that the layout was made from."""
         given = _by_name(x)
         for name in given.keys() & self.constants.keys():
             if not np.all(arguments.floats(name, given.pop(name)) == self.constants[name]):
-                raise ValueError(
-                    f"{name} was {self.constants[name]:g} in every training sample, so the "
-                    "surrogate knows nothing of other values."
-                )
+                raise unlearned(name, self.constants[name])
         if len(given) == len(self.shapes) == 1 and _UNNAMED in {*given, *self.shapes}:
             given = dict(zip(self.shapes, given.values(), strict=True))
         if given.keys() != self.shapes.keys():

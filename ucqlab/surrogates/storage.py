@@ -8,20 +8,16 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
+from ucqlab.files import write_whole
+
 VERSION = "1"
 
 
 def write(path: Path, kind: str, arrays: Mapping[str, Any], description: str) -> None:
     """Replace the file in one step, so that an interruption leaves the old one whole."""
-    path = path.expanduser()
-    path.parent.mkdir(parents=True, exist_ok=True)
     metadata = {"format": f"ucqlab {kind}", "version": VERSION, "description": description}
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        partial.write_bytes(save({k: np.ascontiguousarray(v) for k, v in arrays.items()}, metadata))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    content = save({name: np.ascontiguousarray(each) for name, each in arrays.items()}, metadata)
+    write_whole(path.expanduser(), content)
 
 
 def read(path: Path, kind: str) -> tuple[dict[str, Any], str]:

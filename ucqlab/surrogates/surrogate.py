@@ -16,7 +16,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats
 from ucqlab.surrogates import storage
 from ucqlab.surrogates.architecture import Architecture
-from ucqlab.surrogates.data import Layout, Scaling
+from ucqlab.surrogates.data import Layout, Scaling, unlearned
 from ucqlab.surrogates.network import Network
 from ucqlab.surrogates.recipes import Recipe
 
@@ -87,8 +87,16 @@ class Surrogate:
         step = max(256, _NUMBERS_AT_ONCE // self.layout.width)
         for start in range(0, samples, step):
             rows = slice(start, start + step)
-            out[rows] = self.predict_rows(np.hstack([each[rows] for each in columns]))
+            part = np.hstack([each[rows] for each in columns])
+            self._require_unchanged_constants(part)
+            out[rows] = self.predict_rows(part)
         return out.reshape(samples, *self.shape)
+
+    def _require_unchanged_constants(self, rows: Floats) -> None:
+        for column in np.flatnonzero(self.scaling.x_factor == 0):
+            value = self.scaling.x_mean[column]
+            if (abs(rows[:, column] - value) > 1e-6 * abs(value)).any():
+                raise unlearned(self.layout.name_of(int(column)), value)
 
     def predict_rows(self, rows: Floats) -> Floats:
         """`(n, outputs)` for `(n, inputs)`, each sample's values laid end to end."""
