@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -42,5 +43,7 @@ def compiled(function: Function) -> Function:
     filed under the function's name, so the name carries a hash of those files.
     """
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-    return cast(Function, compile_(function))
+    kernel = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    with suppress(RuntimeError):  # a read-only install with no home folder has nowhere to cache
+        kernel.enable_caching()
+    return cast(Function, kernel)
