@@ -10,6 +10,17 @@ from IPython.core.inputtransformer2 import TransformerManager
 from ucqlab.course import manifest
 
 
+class Scoped(ast.NodeTransformer):
+    """Since Python 3.12, only a generator's variables have a symbol table of their own."""
+
+    def generic_visit(self, node):
+        node = super().generic_visit(node)
+        if isinstance(node, ast.DictComp):
+            return ast.GeneratorExp(ast.Tuple([node.key, node.value], ast.Load()), node.generators)
+        is_inlined = isinstance(node, ast.ListComp | ast.SetComp)
+        return ast.GeneratorExp(node.elt, node.generators) if is_inlined else node
+
+
 def names_of(source):
     """The names that a cell takes from other cells, and those that it sets."""
     taken, made = set(), set()
@@ -32,7 +43,7 @@ def names_of(source):
             taken.update(reads - made)
             made.update(sets)
 
-    visit(ast.parse(TransformerManager().transform_cell(source)).body)
+    visit(Scoped().visit(ast.parse(TransformerManager().transform_cell(source))).body)
     return taken, made
 
 
