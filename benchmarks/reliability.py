@@ -1,7 +1,7 @@
 """The cost and coverage of `failure_probability` at a budget of 6,000, beside OpenTURNS.
 
 Cost is the mean squared relative error times the mean number of model runs. The default is a quick
-look with a few seeds; `--seeds 200` gives the figures in docs/reliability.md.
+look with a few seeds; `--seeds 200` gives the figures in docs/performance.md.
 """
 
 import argparse

@@ -53,5 +53,5 @@ if __name__ == "__main__":
         if any(word in name[0] for word in sys.argv[1:] or [""]):
             (first, ours, memory), (_, theirs, their_memory) = apart(name, 0), apart(name, 1)
             times = map(duration, (first, ours, theirs))
-            ratio = f"{theirs / ours:,.{int(theirs < 10 * ours)}f}×"
+            ratio = f"{float(f'{theirs / ours:.2g}'):g}×"
             row([*name, *times, ratio, f"{memory:.0f}", f"{their_memory:.0f}"])
