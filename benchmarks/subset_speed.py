@@ -1,5 +1,7 @@
 """Subset simulation against OpenTURNS's, and what a single chain adds to its solves."""
 
+import time
+
 from subset_coverage import openturns_run
 from timing import describe_machine, duration, seconds, table
 
@@ -41,19 +43,29 @@ def against_openturns():
 
 
 def single_chain(model, start, sampler):
-    """The time of one step, and the part of it that is not spent in the model."""
+    """The time of a model call within a chain, and what the chain adds to it."""
+    inside = []
+
+    class Timed(uq.Model):
+        def evaluate(self, z):
+            began = time.perf_counter()
+            response = super().evaluate(z)
+            if len(z) == 1:
+                inside.append(time.perf_counter() - began)
+            return response
+
+    timed = Timed(model.function, **dict(model.parts))
     options = {"thresholds": [start], "sampler": sampler, "chains": 1, "invalid": "discard"}
-    levels = [
-        uq.subset_simulation(
-            model, above=2 * start, samples_per_level=[100, STEPS], count="calls", rng=0, **options
+    rows = []
+    for _ in range(3):
+        inside.clear()
+        level = uq.subset_simulation(
+            timed, above=2 * start, samples_per_level=[100, STEPS], count="calls", rng=0, **options
         ).levels[1]
-        for _ in range(3)
-    ]
-    level = min(levels, key=lambda each: each.seconds)
-    states = level.walk.states[:500, None]
-    solve = seconds(lambda: [model.evaluate(z) for z in states], repeats=3) / len(states)
-    added = level.seconds - solve * level.calls
-    return [duration(solve), duration(added / len(level.score)), duration(added / level.calls)]
+        added = level.seconds - sum(inside)
+        rows.append([added / len(level.score), sum(inside) / len(inside), added / level.calls])
+    step, solve, call = min(rows)
+    return [duration(solve), duration(step), duration(call)]
 
 
 def single_chains():
