@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.marginals import Distribution, Marginal, is_distribution
+from ucqlab.normals import standard_normal
 
 _SLOW_BATCH = 2.0  # seconds
 
@@ -57,7 +58,7 @@ def draw_normals(samples: int, dimension: int, rng: Seed) -> Floats:
         doubles=3.0 * samples * dimension,
         fix="Draw them in batches from one numpy Generator, or use uq.monte_carlo, which streams.",
     )
-    return arguments.generator(rng).standard_normal((samples, dimension))
+    return standard_normal(arguments.generator(rng), (samples, dimension))
 
 
 def batch_size(dimension: int) -> int:

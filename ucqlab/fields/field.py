@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.marginals import Marginal, is_distribution
-from ucqlab.model import batch_size
+from ucqlab.model import batch_size, draw_normals
 
 
 class Field(ABC):
@@ -46,9 +46,8 @@ class Field(ABC):
         self._require_room(samples)
         values = np.empty((samples, *self.shape))
         step = min(samples, batch_size(max(self.dimension, values[0].size)))
-        normals = np.empty((step, self.dimension))
         for start in range(0, samples, step):
-            drawn = rng.standard_normal(out=normals[: samples - start])
+            drawn = draw_normals(min(step, samples - start), self.dimension, rng)
             values[start : start + step] = self.from_normal(drawn)
         return values
 

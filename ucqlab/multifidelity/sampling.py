@@ -11,6 +11,7 @@ from ucqlab.arguments import Floats, Integers, Seed
 from ucqlab.evaluation import Event, LimitState
 from ucqlab.model import Model, StandardNormal, batch_size
 from ucqlab.multifidelity.population import Population, cheap_outputs
+from ucqlab.normals import standard_normal
 from ucqlab.progress import progress
 from ucqlab.reliability.levels import subset_levels
 
@@ -95,7 +96,7 @@ def sample_cheap(cheap: CheapModels, samples: int, rng: Seed = None) -> CheapRun
     step, seed = batch_size(dimension), int(arguments.generator(rng).integers(2**63))
 
     def batch(number: int, size: int) -> Floats:
-        return np.random.default_rng([seed, number]).standard_normal((size, dimension))
+        return standard_normal(np.random.default_rng([seed, number]), (size, dimension))
 
     def normals(rows: Integers) -> Floats:
         return np.array([batch(row // step, row % step + 1)[-1].copy() for row in rows])

@@ -16,9 +16,11 @@ from ucqlab.arguments import Floats, Integers, Seed
 from ucqlab.estimate import Estimate, binomial_interval
 from ucqlab.evaluation import Event, Invalid, LimitState, events
 from ucqlab.model import Model, batch_size
+from ucqlab.normals import standard_normal
 from ucqlab.progress import progress
 
 _KEPT_FAILURES = 100
+_MARKS = np.logspace(1, 12, 111).round().astype(np.intp)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -56,17 +58,18 @@ class _Tally:
     def __init__(self, event: Event, dimension: int) -> None:
         self.event = event
         self.samples = self.failures = 0
-        self.history: list[tuple[int, int]] = []
+        self.history: dict[int, int] = {}
         self.z, self.score = np.empty((0, dimension)), np.empty(0)
         self.room = min(_KEPT_FAILURES, batch_size(dimension))
 
-    def add(self, z: Floats, score: Floats, marks: Integers) -> None:
-        """Count a batch of valid runs, noting the totals at any of the `marks` that it passes."""
+    def add(self, z: Floats, score: Floats) -> None:
+        """Count a batch of valid runs, noting the totals at any of the `_MARKS` that it passes."""
         failed = np.flatnonzero(self.event.occurs(score))
-        for mark in marks[(marks > self.samples) & (marks <= self.samples + len(score))]:
-            self.history.append(
-                (mark, self.failures + int(failed.searchsorted(mark - self.samples)))
-            )
+        marks = _MARKS[
+            slice(*_MARKS.searchsorted([self.samples, self.samples + len(score)], "right"))
+        ]
+        totals = self.failures + failed.searchsorted(marks - self.samples)
+        self.history.update(zip(marks.tolist(), totals.tolist(), strict=True))
         self.samples += len(score)
         self.failures += len(failed)
         if len(kept := failed[: self.room - len(self.score)]):
@@ -86,7 +89,7 @@ class _Tally:
             failures=state.samples(self.z, self.score),
             failure_count=self.failures,
             samples=self.samples,
-            history=np.unique([*self.history, (self.samples, self.failures)], axis=0),
+            history=np.array(list((self.history | {self.samples: self.failures}).items())),
         )
 
 
@@ -130,16 +133,15 @@ def monte_carlo(
     samples, rng = arguments.count("samples", samples), arguments.generator(rng)
 
     tallies = [_Tally(event, model.dimension) for event in failures]
-    marks = np.unique(np.logspace(1, 12, 111).round().astype(np.intp))
     with progress("Monte Carlo", samples) as bar:
         try:
             for size in model.batches(samples):
-                z = rng.standard_normal((size, model.dimension))
+                z = standard_normal(rng, (size, model.dimension))
                 score = state.score(z)
                 if (missing := np.isnan(score)).any():
                     z, score = z[~missing], score[~missing]
                 for tally in tallies:
-                    tally.add(z, score, marks)
+                    tally.add(z, score)
                 bar.update(size)
         except KeyboardInterrupt as interrupt:
             for tally in tallies:

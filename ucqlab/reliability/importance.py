@@ -11,6 +11,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.evaluation import Event, Invalid, LimitState
 from ucqlab.model import Model
+from ucqlab.normals import standard_normal
 from ucqlab.progress import progress
 from ucqlab.reliability.first_order import FormEstimate, search
 from ucqlab.reliability.weighted import WeightedEstimate, WeightedTally
@@ -83,7 +84,7 @@ def importance_sampling(
     failures = valid = discarded = 0
     with progress("Importance sampling", samples) as bar:
         for size in model.batches(samples):
-            z = rng.standard_normal((size, model.dimension))
+            z = standard_normal(rng, (size, model.dimension))
             kind, which = choices.random((size, 2)).T
             moved = kind >= defensive
             if spread != 1:

@@ -15,6 +15,7 @@ from ucqlab.arguments import Booleans, Floats
 from ucqlab.chains import effective_count
 from ucqlab.evaluation import Event, Invalid, LimitState
 from ucqlab.model import Model
+from ucqlab.normals import standard_normal
 from ucqlab.parallel import threads
 from ucqlab.reliability.guides import Planes, Ridges
 from ucqlab.reliability.mixture import FIRST_BLEND, Mixture, fit_mixture
@@ -204,7 +205,7 @@ class Learner:
         self.state.begin("scouts")
         index = -special.ndtri(min(self.probability, 0.01))
         spread = spread or index / 1.65
-        z = spread * rng.standard_normal((samples, dimension))
+        z = spread * standard_normal(rng, (samples, dimension))
         squares = np.einsum("ij,ij->i", z, z)
         weights = np.exp(dimension * math.log(spread) - squares / 2 * (1 - spread**-2))
         z = z[self.state.event.occurs(self.state.weighted(z, weights, samples * self.probability))]
@@ -218,7 +219,7 @@ class Learner:
                 return 0
             moved = conditional_sampling(z, 0.55, rng)
             if step % 2:  # drawing a few inputs afresh is quicker where the others cause failure
-                moved = np.where(rng.random(z.shape) < 0.35, rng.standard_normal(z.shape), z)
+                moved = np.where(rng.random(z.shape) < 0.35, standard_normal(rng, z.shape), z)
             z = np.where(self.state.event.occurs(self.state.score(moved, True))[:, None], moved, z)
         if self.proposal:
             z = self._settled(z)

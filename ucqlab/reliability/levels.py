@@ -18,6 +18,7 @@ from ucqlab.arguments import Booleans, Floats, Integers
 from ucqlab.chains import effective_sample_size
 from ucqlab.evaluation import Event, LimitState
 from ucqlab.model import batch_size
+from ucqlab.normals import standard_normal
 from ucqlab.reliability.walks import Walk, Walker
 
 _PLATEAU_EXITS = 20
@@ -141,7 +142,7 @@ def _independent(
     score: Callable[[Floats], Floats], size: int, dimension: int, rng: np.random.Generator
 ) -> Walk:
     """The first level, without its discarded runs."""
-    z, rows = rng.standard_normal((size, dimension)), batch_size(dimension)
+    z, rows = standard_normal(rng, (size, dimension)), batch_size(dimension)
     scores = np.concatenate([score(z[start : start + rows]) for start in range(0, size, rows)])
     valid = np.flatnonzero(~np.isnan(scores))
     if len(valid) < size:

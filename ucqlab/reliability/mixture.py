@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from ucqlab.arguments import Floats, Integers
+from ucqlab.normals import standard_normal
 
 _COUNTS = (1, 4, 16)
 """Fits with these numbers of components are all kept, and fresh runs decide between them."""
@@ -62,7 +63,7 @@ class Mixture:
         """`(samples, d)` independent draws."""
         shares = np.append(self.shares, self.shift_shares)
         chosen = rng.choice(len(shares), samples, p=shares)
-        normals = rng.standard_normal((samples, len(self.basis)))
+        normals = standard_normal(rng, (samples, len(self.basis)))
         inside, component = normals @ self.basis, np.minimum(chosen, len(self.shares) - 1)
         x = self.means[component] + np.einsum("nij,nj->ni", self.roots[component], inside)
         z = self.spread * normals + (x - self.spread * inside) @ self.basis.T

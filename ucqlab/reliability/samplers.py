@@ -14,6 +14,7 @@ import numpy as np
 
 from ucqlab.arguments import Floats, Integers
 from ucqlab.chains import metropolis_accept
+from ucqlab.normals import standard_normal
 
 Sampler: TypeAlias = Callable[[Floats, float, np.random.Generator], Floats]
 
@@ -23,7 +24,7 @@ def conditional_sampling(z: Floats, step: float, rng: np.random.Generator) -> Fl
 
     It needs no acceptance test in any dimension (Papaioannou, Betz, Zwirglmaier and Straub 2015).
     """
-    moved = rng.standard_normal(z.shape)
+    moved = standard_normal(rng, z.shape)
     moved *= step
     moved += math.sqrt(1 - step**2) * z
     return moved
@@ -34,7 +35,7 @@ def metropolis_hastings(z: Floats, step: float, rng: np.random.Generator) -> Flo
 
     About 2 Φ(-step √d / 2) of the moves are accepted, so the step must shrink as d grows.
     """
-    moved = rng.normal(0, step, z.shape)
+    moved = step * standard_normal(rng, z.shape)
     moved += z
     log_ratio = (np.vecdot(z, z) - np.vecdot(moved, moved)) / 2
     return np.where(metropolis_accept(log_ratio, rng)[:, None], moved, z)
@@ -42,7 +43,7 @@ def metropolis_hastings(z: Floats, step: float, rng: np.random.Generator) -> Flo
 
 def modified_metropolis(z: Floats, step: float, rng: np.random.Generator) -> Floats:
     """z' = z + step ξ, with each coordinate accepted or refused alone (Au and Beck 2001)."""
-    moved = rng.normal(0, step, z.shape)
+    moved = step * standard_normal(rng, z.shape)
     moved += z
     return np.where(metropolis_accept((z * z - moved * moved) / 2, rng), moved, z)
 
