@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, optimize
 
 from ucqlab import arguments
-from ucqlab.arguments import Booleans, Floats
+from ucqlab.arguments import Booleans, Floats, Integers
 
 
 def metropolis_accept(log_ratio: Floats | float, rng: np.random.Generator) -> Booleans:
@@ -75,6 +75,13 @@ def effective_count(weights: Floats) -> float:
         return 0.0
     scaled = weights / weights.max()
     return float(scaled.sum() ** 2 / (scaled @ scaled))
+
+
+def resample(log_weights: Floats, rng: np.random.Generator) -> Integers:
+    """Systematic resampling: m rows, each as often as its weight asks, to within one."""
+    size = len(log_weights)
+    totals = np.cumsum(np.exp(log_weights - log_weights.max()))
+    return np.asarray(totals.searchsorted((np.arange(size) + rng.random()) * (totals[-1] / size)))
 
 
 def r_hat(chains: ArrayLike) -> float:

@@ -12,7 +12,7 @@ from scipy import optimize, special
 
 from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
-from ucqlab.chains import effective_count
+from ucqlab.chains import effective_count, resample
 from ucqlab.gibbs.draws import Draws, sample_count
 from ucqlab.gibbs.problem import Problem
 from ucqlab.gibbs.walk import walk
@@ -55,14 +55,9 @@ def _cool(
         remaining -= rise
         gain = rise * state[2].reshape(size, -1)
         log_mass += special.logsumexp(gain, axis=0) - math.log(size)
-        # Systematic resampling, within each population so that they stay independent.
-        reached = np.floor(
-            size * special.softmax(gain, 0).cumsum(axis=0) + rng.random(_POPULATIONS)
-        )
-        copies = np.diff(reached.clip(max=size), axis=0, prepend=0).astype(int)
-        copies[gain.argmax(axis=0), range(_POPULATIONS)] += size - copies.sum(axis=0)
-        index = np.arange(state.shape[1]).reshape(size, -1)
-        state = state[:, np.repeat(index.T, copies.T.ravel()).reshape(-1, size).T.ravel()]
+        # Within each population, so that they stay independent.
+        rows = np.column_stack([resample(each, rng) for each in gain.T])
+        state = state[:, (rows * _POPULATIONS + np.arange(_POPULATIONS)).ravel()]
         spread = state[:2].std(axis=1, keepdims=True)
         for _ in range(moves):
             # Jumps of mixed lengths suit wells of different widths.

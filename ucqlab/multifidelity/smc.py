@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from ucqlab.arguments import Floats, Integers
-from ucqlab.chains import effective_count
+from ucqlab.arguments import Floats
+from ucqlab.chains import effective_count, resample
 from ucqlab.multifidelity.evidence import Likelihood, Regressions
 from ucqlab.multifidelity.moves import Mover
 from ucqlab.multifidelity.prior import Particles, Prior
@@ -24,13 +24,6 @@ _SMALLEST_RISE = 1e-14
 def evenness(log_weights: Floats) -> float:
     """The effective share of the particles, 1 / (m Σ w²) for normalised weights w."""
     return effective_count(softmax(log_weights)) / len(log_weights)
-
-
-def resample(log_weights: Floats, rng: np.random.Generator) -> Integers:
-    """Systematic resampling: m rows, each as often as its weight asks, to within one."""
-    size = len(log_weights)
-    totals = np.cumsum(softmax(log_weights))
-    return np.asarray(totals.searchsorted((np.arange(size) + rng.random()) * (totals[-1] / size)))
 
 
 @dataclass(frozen=True)
