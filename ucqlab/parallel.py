@@ -53,7 +53,8 @@ def threads_for(work: float) -> AbstractContextManager[None]:
     BLAS's threads gain little on small matrices. When another program has a core they wait for
     each other, which is up to a hundred times slower. The very smallest get one thread anyway.
     """
-    return threads(1) if _TINY_WORK < work < _LARGE_WORK else nullcontext()
+    is_small = _TINY_WORK < work < _LARGE_WORK
+    return threads(1) if is_small and _limit.get() != 1 else nullcontext()
 
 
 @contextmanager

@@ -6,6 +6,7 @@ record makes very unlikely can be revived by one later observation.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -30,15 +31,17 @@ def _step(table: Floats, *, best: bool = False) -> Callable[[Floats], Floats]:
     """The map from ln m to ln Σⱼ tableᵢⱼ mⱼ or, if `best`, to the largest term's logarithm."""
     logs, combine = _log(table), np.maximum if best else np.logaddexp
 
-    def by_terms(message: Floats, rows: Any = slice(None)) -> Floats:
-        return np.asarray(combine.reduce(logs[rows] + message, axis=1))
+    def by_terms(message: Floats) -> Any:
+        return combine.reduce(logs + message, 1)
 
-    def by_product(message: Floats) -> Floats:
+    def by_product(message: Floats) -> Any:
         top = message.max(initial=-1e300)
         sums = table @ np.exp(message - top)
+        if sums.min() > 1e-280:
+            return np.log(sums) + top
         mixed, underflowed = _log(sums) + top, sums < 1e-280
-        mixed[underflowed] = by_terms(message, underflowed)
-        return np.asarray(mixed)
+        mixed[underflowed] = combine.reduce(logs[underflowed] + message, 1)
+        return mixed
 
     return by_terms if best or len(table) < _MANY_STATES else by_product
 
@@ -72,15 +75,16 @@ class HiddenMarkovModel:
 
     def _forward(self, likelihoods: Floats, *, best: bool = False) -> Floats:
         """ln P(x_t, e₁…e_t); if `best`, that of the best single history to each x_t."""
-        move, messages = _step(self.transition.T, best=best), [_log(self.initial)]
-        for likelihood in likelihoods:
-            messages.append(move(messages[-1]) + likelihood)
+        move = _step(self.transition.T, best=best)
+        messages = np.vstack([_log(self.initial), likelihoods])
+        for earlier, later in pairwise(messages):
+            later += move(earlier)
         if (impossible := np.isneginf(messages).all(axis=1)).any():
             raise ValueError(
                 f"The observation at time {impossible.argmax()} has probability zero, given the "
                 "model and the observations before it."
             )
-        return np.array(messages)
+        return messages
 
     def filter(self, observations: Observations) -> Floats:
         """P(x_t | e₁…e_t), `(T + 1, states)`: what was known at each time."""
@@ -97,11 +101,10 @@ class HiddenMarkovModel:
         """P(x_t | e₁…e_T), `(T + 1, states)`: each time with hindsight (forward-backward)."""
         likelihoods = self._log_likelihoods(observations)
         messages, move = self._forward(likelihoods), _step(self.transition)
-        backward = np.zeros(len(self.initial))
-        for time in reversed(range(len(likelihoods))):
-            backward = move(likelihoods[time] + backward)
-            messages[time] += backward
-        return np.asarray(special.softmax(messages, axis=1))
+        backward = [np.zeros(len(self.initial))]
+        for likelihood in likelihoods[::-1]:
+            backward.append(move(likelihood + backward[-1]))
+        return np.asarray(special.softmax(messages + backward[::-1], axis=1))
 
     def most_likely(self, observations: Observations) -> Integers:
         """The single most probable history x₀…x_T, by Viterbi's algorithm."""

@@ -1,8 +1,8 @@
 """A function of one sample as a function of a batch: in turn or on many workers, and resumable."""
 
-import copy
 import functools
 import inspect
+import math
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
@@ -81,32 +81,38 @@ class PerSample(SampleWise):
         (samples,) = set(lengths.values())
         if samples == 0:
             return np.empty(0)
-        responses: dict[int, Floats] = {}
+        responses: dict[int, Any] = {}
 
         def inputs_of(row: int) -> dict[str, Any]:
             return {name: values[row] for name, values in arrays.items()}
 
+        # Plain floats print well in input files. The function may change arrays, so copy them.
+        plain = {name: values.tolist() for name, values in arrays.items() if values.ndim == 1}
+        columns = arrays | plain
+
         def solve(row: int) -> Callable[[], Any]:
-            # Copies, since the function may change them. Plain floats print well in input files.
-            own = {
-                name: value.item() if isinstance(value, np.generic) else value
-                for name, value in inputs_of(row).items()
-            }
-            own = {
-                name: copy.copy(value) if isinstance(value, np.ndarray) else value
-                for name, value in (own | dict(constants)).items()
-            }
+            own = {name: values[row] for name, values in columns.items()}
+            own.update(constants)
+            for name, value in own.items():
+                if isinstance(value, np.ndarray):
+                    own[name] = value.copy("K")
             return functools.partial(self.__wrapped__, **own)
 
         def report(results: dict[int, Any], errors: dict[int, BaseException]) -> None:
-            done = {}
+            done: dict[int, Any] = {}
             for row, result in results.items():
                 try:
-                    done[row] = arguments.floats(f"The result of {self.__name__}", result).copy()
+                    done[row] = (
+                        result
+                        if isinstance(result, float)
+                        else arguments.floats(f"The result of {self.__name__}", result).copy()
+                    )
                 except TypeError as error:
                     errors[row] = error
             if connection:
-                stores.keep(connection, setting, [(numbers[row], done[row]) for row in done])
+                stores.keep(
+                    connection, setting, [(numbers[row], np.asarray(done[row])) for row in done]
+                )
             responses.update(done)
             tick(len(done))
             if errors:
@@ -142,9 +148,13 @@ class PerSample(SampleWise):
         ]
         return setting, np.hstack(columns)
 
-    def _stack(self, responses: list[Floats]) -> Floats:
+    def _stack(self, responses: list[Any]) -> Floats:
         """`(n, ...)`. A lone NaN stands for a failed solve, whatever the others' shape."""
-        shapes = {each.shape for each in responses if each.ndim or not np.isnan(each)}
+        shapes = {
+            shape
+            for each in responses
+            if (shape := getattr(each, "shape", ())) or not math.isnan(each)
+        }
         if len(shapes) > 1:
             raise ValueError(
                 f"{self.__name__} must return one shape for every sample; got {sorted(shapes)}."

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse, special
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist
 
 from ucqlab.arguments import Floats, Integers
 from ucqlab.fields.kernels import Kernel
@@ -38,8 +38,8 @@ def element_rule(mesh: Any, order: int, elements: Integers | None = None) -> tup
 def _variances(kernel: Kernel, nodes: Floats, weights: Floats) -> Floats:
     nodes = (nodes - nodes[:, :1]) @ kernel.scaling(nodes.shape[-1])
     shares = weights / weights.sum(axis=1, keepdims=True)
-    correlations = (squareform(kernel.profile(pdist(own, kernel.metric))) for own in nodes)
-    return np.array([w @ c @ w + w @ w for w, c in zip(shares, correlations, strict=True)])
+    correlations = (kernel.profile(cdist(own, own, kernel.metric)) for own in nodes)
+    return np.array([w @ c @ w for w, c in zip(shares, correlations, strict=True)])
 
 
 def _choose_orders(kernel: Kernel, mesh: Any) -> tuple[Integers, float]:
