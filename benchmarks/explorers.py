@@ -1,9 +1,10 @@
-"""How quickly each light explorer answers its first slider: in Python, and in Chromium."""
+"""How quickly each light explorer answers its sliders: in Python, and in Chromium."""
 
 import shutil
-import statistics
+import sys
 import time
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 from timing import describe_machine, duration, table
 
@@ -21,7 +22,7 @@ NUDGE = """async (handle, key) => {
     for (;;) {
         await new Promise(done => setTimeout(done, 30))
         const waited = performance.now() - start
-        if (waited > 5000 || pixels() !== before) return waited
+        if (waited > 2000 || pixels() !== before) return waited
     }
 }"""
 
@@ -38,22 +39,34 @@ def timed(explorer, times):
     return type(explorer.__name__, (explorer,), {"view": view})
 
 
-def redraws(page, name):
+def slowest_slider(page, name, times):
+    """The time to compute and to redraw, each the median of two steps out and two back."""
     page.goto(f"http://127.0.0.1:{PORT}/{name}")
     page.locator(".bk-Canvas").first.wait_for()
-    handle = page.locator(".noUi-handle").first
-    keys = ["ArrowRight", "ArrowLeft"]
-    if handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemax"):
-        keys.reverse()
-    for key in [*keys, keys[0]]:
-        page.wait_for_timeout(600)
-        yield handle.evaluate(NUDGE, key) / 1e3
+    medians = []
+    for handle in page.locator(".noUi-handle").all():
+        keys = ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"]
+        place, top = (float(handle.get_attribute(f"aria-value{end}")) for end in ("now", "max"))
+        if place > top / 2:
+            keys.reverse()
+        moves = []
+        for key in keys:
+            page.wait_for_timeout(400)
+            redraw = handle.evaluate(NUDGE, key) / 1e3
+            if redraw < 2:  # some settings leave the picture as it was
+                moves.append((times[-1], redraw))
+        if moves:
+            medians.append(np.median(moves, axis=0))
+    return np.max(medians, axis=0)
 
 
 def main():
     describe_machine()
     light = [
-        each for each in gallery.every_explorer().values() if not issubclass(each, SlowExplorer)
+        each
+        for name, each in gallery.every_explorer().items()
+        if not issubclass(each, SlowExplorer) or name == "GibbsExplorer"  # which draws at once too
+        if any(word in name for word in sys.argv[1:] or [""])
     ]
     views = {each: [] for each in light}
     sections = {"All": [timed(each, times) for each, times in views.items()]}
@@ -64,10 +77,10 @@ def main():
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
         time.sleep(2)
         for explorer, times in views.items():
-            redraw = statistics.median(redraws(page, explorer.__name__))
-            rows.append((explorer.title, duration(max(times[1:])), duration(redraw)))
+            slowest = slowest_slider(page, explorer.__name__, times)
+            rows.append((explorer.title, *map(duration, slowest)))
     server.stop()
-    table(["Explorer", "Computes, slowest of 3", "Redraws, median of 3"], rows)
+    table(["Explorer", "Computes", "Redraws"], rows)
 
 
 if __name__ == "__main__":

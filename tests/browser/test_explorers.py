@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from endless import Endless, stop_in_every_way
 
 from ucqlab.explorers import gallery
 from ucqlab.explorers.base import SlowExplorer
+from ucqlab.explorers.subset import SubsetExplorer
 
 
 @pytest.mark.parametrize(
@@ -21,6 +23,34 @@ def test_a_control_changes_the_picture(explorer, serve, visit):
         visit.page.get_by_role("button", name="Stop").click(force=True)
     assert visit.errors == []
     assert visit.outside == []
+
+
+@pytest.mark.parametrize("pause", [0, 600])
+def test_a_threshold_follows_a_drag(pause, serve, visit):
+    page = visit.page
+    page.goto(serve(SubsetExplorer))
+    visit.settled_pictures()
+    chart = page.locator(".bk-Canvas .bk-events").first.bounding_box()
+
+    def move_to(across):
+        page.mouse.move(chart["x"] + across, chart["y"] + 160, steps=4)
+
+    def thresholds():
+        visit.settled_pictures()
+        handles = page.locator(".noUi-handle").all()[:4]
+        return np.array([float(each.get_attribute("aria-valuenow")) for each in handles])
+
+    with visit.expect_redraw():
+        move_to(260)
+        page.mouse.down()
+        page.wait_for_timeout(pause)
+        move_to(270)
+    held = thresholds()
+    with visit.expect_redraw():
+        move_to(300)
+        page.mouse.up()
+    assert np.sign(thresholds() - held).tolist() == [0, 1, 0, 0]
+    assert visit.errors == []
 
 
 def test_the_gallery_lists_every_explorer_and_visitors_share_nothing(explore, visit):

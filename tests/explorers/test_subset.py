@@ -7,6 +7,13 @@ def test_a_click_moves_the_nearest_threshold_through_that_point():
     assert (explorer.second, explorer.third, explorer.automatic) == (80, 90, False)
 
 
+def test_a_drag_keeps_its_threshold_even_past_another():
+    explorer = SubsetExplorer()
+    explorer.clicked(2, 2)
+    explorer.dragged(1, 1)  # 30 e^0.25 + 20 e^0.35 = 66.9, next to the first
+    assert (explorer.first, explorer.second, explorer.third) == (65, 80, 67)
+
+
 def test_its_code_makes_the_same_run():
     explorer, names = SubsetExplorer(sampler="modified_metropolis", step=0.8, inputs=10), {}
     exec(explorer.code(), names)

@@ -4,6 +4,7 @@ its current state as code."""
 import asyncio
 import html
 from collections.abc import Generator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar
@@ -13,6 +14,7 @@ import panel as pn
 import param
 from IPython.display import display
 
+from ucqlab.explorers.slot import STARTS, Slot
 from ucqlab.plots.style import Plot
 
 _CONTROL_WIDTH = 215
@@ -26,36 +28,6 @@ class View:
     summary: str
 
 
-class _Slot:
-    """A place for one chart. It sends only new data while the chart keeps its marks and axes."""
-
-    def __init__(self, on_click: Any) -> None:
-        self.pane = pn.pane.HoloViews(backend="bokeh", linked_axes=False)
-        self._on_click = on_click
-        self._structure: object = None
-        self._pipe: Any = None
-
-    def show(self, chart: Plot) -> None:
-        options = chart.opts.get("plot", backend="bokeh").kwargs
-        structure = (
-            [(type(mark), mark.label, mark.vdims) for mark in chart],
-            {
-                name: value
-                for name, value in options.items()
-                if name not in ("title", "xlim", "ylim")
-            },
-        )
-        if structure == self._structure:
-            self._pipe.send(chart)
-            return
-        self._structure, self._pipe = structure, hv.streams.Pipe(chart)
-        streams = [self._pipe]
-        if self._on_click:
-            streams.append(hv.streams.Tap())
-            streams[-1].add_subscriber(self._on_click)
-        self.pane.object = hv.DynamicMap(lambda data, **_: data, streams=streams)
-
-
 class Explorer(pn.viewable.Viewer):
     """An explorer that redraws as its controls move. Keep `view` under about 100 ms.
 
@@ -65,7 +37,7 @@ class Explorer(pn.viewable.Viewer):
 
     title: ClassVar[str]
     clickable: ClassVar[int | None] = None
-    """The index of the chart whose clicks go to `clicked`."""
+    """The index of the chart whose clicks go to `clicked`, and drags to `dragged`."""
 
     def view(self) -> View:
         """The charts and summary for the current settings."""
@@ -76,7 +48,10 @@ class Explorer(pn.viewable.Viewer):
         raise NotImplementedError
 
     def clicked(self, x: float, y: float) -> None:
-        """Respond to a click on the `clickable` chart, by changing a parameter."""
+        """Respond to a click, or the start of a drag, by changing a parameter."""
+
+    def dragged(self, x: float, y: float) -> None:
+        """Respond to the pointer as it moves on with its button held."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
@@ -84,7 +59,7 @@ class Explorer(pn.viewable.Viewer):
         self.summary = pn.widgets.StaticText(sizing_mode="stretch_width")
         self._source = pn.widgets.StaticText(sizing_mode="stretch_width")
         self._charts = pn.FlexBox()
-        self._slots: list[_Slot] = []
+        self._slots: list[Slot] = []
         self._controls = [name for name in self.param if name != "name"]
         self._layout: Any = None
 
@@ -99,18 +74,23 @@ class Explorer(pn.viewable.Viewer):
     def _buttons(self) -> list[Any]:
         return []
 
+    def _pointed(self, x: float, y: float, event_name: str) -> None:
+        (self.clicked if event_name in STARTS else self.dragged)(x, y)
+
     def _say(self, words: str) -> None:
         self.summary.value = html.escape(words).replace("\n", "<br>")
 
     def _show(self, view: View) -> None:
         if len(view.charts) != len(self._slots):
             self._slots = [
-                _Slot(self.clicked if index == self.clickable else None)
+                Slot(self._pointed if index == self.clickable else None)
                 for index in range(len(view.charts))
             ]
             self._charts.objects = [slot.pane for slot in self._slots]
-        for slot, chart in zip(self._slots, view.charts, strict=True):
-            slot.show(chart)
+        # Otherwise Bokeh takes stock of the whole page after each chart.
+        with pn.state.curdoc.models.freeze() if pn.state.curdoc else nullcontext():
+            for slot, chart in zip(self._slots, view.charts, strict=True):
+                slot.show(chart)
         self._charts.visible = True
         self._say(view.summary)
         self._source.value = f"<pre>{html.escape(self.code())}</pre>"

@@ -30,7 +30,7 @@ _MARGINALS = {
     "uniform": ("uniform", 0),
 }
 _GRID, _TORUS = uq.Grid((120, 60), size=(10, 5)), (640, 540)
-_COARSE = uq.Grid((40, 20), size=(10, 5))
+_COARSE = uq.Grid((30, 15), size=(10, 5))
 
 
 class FieldExplorer(Explorer):
@@ -118,7 +118,7 @@ class ExpansionExplorer(Explorer):
     title = "Karhunen-Loève terms"
 
     terms = param.Selector(
-        default=10, objects=[*range(1, 11), 15, 20, 30, 50, 100, 200, 400, 800], label="Terms"
+        default=10, objects=[*range(1, 11), 15, 20, 30, 50, 100, 200, 450], label="Terms"
     )
     length = param.Selector(default=2, objects=[0.5, 1, 2, 5, 10], label="Length (m)")
     kernel = param.Selector(default="Matern", objects=_KERNELS, label="Kernel")
@@ -142,7 +142,7 @@ class ExpansionExplorer(Explorer):
             pictures.scores(_COARSE, parts[:, :count].sum(axis=1).reshape(_COARSE.shape), title)
             for count, title in [
                 (self.terms, f"Terms 1 to {self.terms}"),
-                (len(kept), "All 800 terms"),
+                (len(kept), f"All {len(kept)} terms"),
             ]
         ]
         charts.append(

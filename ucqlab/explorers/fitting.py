@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 import param
+from scipy.interpolate import Akima1DInterpolator
 
 import ucqlab as uq
 from ucqlab import plots
 from ucqlab.explorers.base import Explorer, View
 from ucqlab.plots.fitting import depth_ticks
 
-_TRIED = np.geomspace(0.3, 1000, 22)
+_TRIED, _DRAWN = (np.geomspace(0.3, 1000, count) for count in (14, 120))
 _DEPTHS = 25
 
 
@@ -30,6 +31,7 @@ class SoundingsExplorer(Explorer):
         truth = uq.RandomField(uq.Exponential((self.length, 0.5)), points)
         return uq.fit_field(points, truth.sample(1, rng=self.site)[0], noise=0)
 
+    @uq.threads(1)
     def view(self) -> View:
         fit = self._fit()
         low, high = fit.interval("horizontal")
@@ -50,8 +52,9 @@ class SoundingsExplorer(Explorer):
             title="The readings",
             yticks=depth_ticks(6),
         )
+        profile = Akima1DInterpolator(np.log(_TRIED), fit.profile("horizontal", _TRIED))
         likelihood = plots.chart(
-            plots.line(_TRIED, np.maximum(fit.profile("horizontal", _TRIED), -50)),
+            plots.line(_DRAWN, profile(np.log(_DRAWN)).clip(-50, 0)),
             plots.line(_TRIED[[0, -1]], -1.92, "95% limit", colour="black", dash="dashed"),
             plots.line(self.length, [-10, 0.5], "truth", colour="red"),
             x="Horizontal length θx (m)",

@@ -1,5 +1,6 @@
 """Every explorer, and a server that shows them all."""
 
+import gc
 import html
 import importlib
 import inspect
@@ -67,6 +68,7 @@ def serve(
         for explorer in explorers:
             pages[explorer.__name__] = _page(explorer)
             titles[explorer.__name__] = explorer.title
+    gc.freeze()  # or each full collection stalls a redraw for half a second, on the imports
     hosts = [f"{host}:{port}" for host in ("127.0.0.1", "localhost", address)]
     return pn.serve(
         pages,

@@ -1,5 +1,6 @@
 """A residual as a probability: where each method puts its samples, and what it concludes."""
 
+from collections.abc import Callable, Container, Generator
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +9,7 @@ import param
 from scipy import stats
 
 from ucqlab import gibbs, plots
-from ucqlab.explorers.base import Explorer, View
+from ucqlab.explorers.base import SlowExplorer, View
 from ucqlab.plots import gibbs as pictures
 
 _SAMPLES, _STEPS = 4000, 1500
@@ -21,6 +22,7 @@ _CALLS = {
     "Metropolis-Hastings": "gibbs.metropolis_hastings(problem, {steps}, step={step}, rng=0)",
     "tempering": "gibbs.tempering(problem, {n}, split={threshold}, rng=0)",
 }
+_CHAINS = ("Metropolis-Hastings", "tempering")
 
 
 @lru_cache(maxsize=4)
@@ -28,10 +30,11 @@ def _problem(name: str, spread: float, beta: float, normalise: str) -> Any:
     return getattr(gibbs.examples, name)(spread, beta=beta, normalise=normalise)
 
 
-class GibbsExplorer(Explorer):
+class GibbsExplorer(SlowExplorer):
     """One method's samples on the energy surface, and every method's answer beside quadrature."""
 
     title = "Solving as inference"
+    action = "Add the two chain methods"
 
     beta = param.Selector(default=1.0, objects=[0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0], label="β")
     spread = param.Number(1.0, bounds=(0.2, 2), step=0.1, label="Spread of the input")
@@ -43,23 +46,29 @@ class GibbsExplorer(Explorer):
     )
     step = param.Selector(default=1.0, objects=[0.1, 0.3, 1.0, 3.0], label="The chains' step")
 
-    def _draws(self, problem: gibbs.Problem) -> dict[str, gibbs.Draws]:
-        minima = gibbs.forward(problem, _SAMPLES, rng=0)
+    def _draws(self, problem: gibbs.Problem, methods: Container[str]) -> dict[str, gibbs.Draws]:
+        minima, step, split = gibbs.forward(problem, _SAMPLES, rng=0), self.step, self.threshold
         proposal = stats.norm(0, 1.5 * self.spread), stats.norm(self.threshold, 3)
-        found = [
-            minima,
-            gibbs.likelihood_weighted(minima),
-            gibbs.importance_sampling(problem, proposal, _SAMPLES, rng=0),
-            gibbs.joint_sampling(problem, _SAMPLES, rng=0),
-            gibbs.metropolis_hastings(problem, _STEPS, step=self.step, rng=0),
-            gibbs.tempering(problem, _SAMPLES, split=self.threshold, rng=0),
+        calls: list[Callable[[], gibbs.Draws]] = [
+            lambda: minima,
+            lambda: gibbs.likelihood_weighted(minima),
+            lambda: gibbs.importance_sampling(problem, proposal, _SAMPLES, rng=0),
+            lambda: gibbs.joint_sampling(problem, _SAMPLES, rng=0),
+            lambda: gibbs.metropolis_hastings(problem, _STEPS, step=step, rng=0),
+            lambda: gibbs.tempering(problem, _SAMPLES, split=split, rng=0),
         ]
-        return dict(zip(_CALLS, found, strict=True))
+        return {name: call() for name, call in zip(_CALLS, calls, strict=True) if name in methods}
 
     def view(self) -> View:
+        return self._compare([name for name in _CALLS if name not in _CHAINS] + [self.method])
+
+    def run(self) -> Generator[View, None, None]:
+        yield self._compare(_CALLS)
+
+    def _compare(self, methods: Container[str]) -> View:
         problem = _problem(self.residual, self.spread, self.beta, self.normalise)
         exact = gibbs.quadrature(problem, above=self.threshold)
-        draws = self._draws(problem)
+        draws = self._draws(problem, methods)
         estimates = {name: each.estimate(above=self.threshold) for name, each in draws.items()}
         shown = draws[self.method]
         every = slice(None, None, 7)  # shares no factor with the number of chains or populations
@@ -78,7 +87,8 @@ class GibbsExplorer(Explorer):
         p, low, high = np.maximum(
             [(e.probability, *e.interval()) for e in estimates.values()], floor
         ).T
-        rows, trusted = np.arange(len(p)), np.array([each.reliable for each in estimates.values()])
+        rows = np.flatnonzero([name in estimates for name in _CALLS])
+        trusted = np.array([each.reliable for each in estimates.values()])
         answers = plots.chart(
             plots.segments(np.stack([[low, rows], [high, rows]]).transpose(2, 0, 1)),
             plots.points(np.where(trusted, p, np.nan), rows),
@@ -89,8 +99,8 @@ class GibbsExplorer(Explorer):
             title="Quadrature is dashed; × is flagged unreliable",
             log="x",
             xlim=(floor / 1.3, 1.3),
-            ylim=(-0.5, len(p) - 0.5),
-            yticks=dict(enumerate(estimates)),
+            ylim=(-0.5, len(_CALLS) - 0.5),
+            yticks=dict(enumerate(_CALLS)),
             aspect=1.1,
         )
         return View([surface, answers], f"Quadrature gives {exact:.4g}.\n{estimates[self.method]}")

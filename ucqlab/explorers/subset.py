@@ -23,11 +23,15 @@ _SAMPLERS = {
 }
 
 
+def _settlement_at(x: float, y: float) -> int:
+    return int(np.clip(two_layers(np.array([[x, y]]))[0].round(), *_BOUNDS))
+
+
 class SubsetExplorer(Explorer):
     """Move the thresholds of a subset simulation, choose its sampler and step, and watch the
     levels, the chains, the cost and the interval.
 
-    A click on the first chart moves the nearest threshold to pass through that point.
+    The thresholds can be dragged on the first chart; a click there fetches the nearest.
     """
 
     title = "Subset simulation: P(settlement > 130 mm)"
@@ -52,7 +56,7 @@ class SubsetExplorer(Explorer):
         super().__init__(**settings)
         millimetres = np.linspace(40, _FAILURE, 19)
         curve = [two_layers_exact(threshold) for threshold in millimetres]
-        self._exact = curve[-1]
+        self._exact, self._held = curve[-1], _SLIDERS[0]
         self._curve = plots.line(
             millimetres, curve, "exact", colour="exact", dash="dashed", width=1
         )
@@ -70,9 +74,15 @@ class SubsetExplorer(Explorer):
         }
 
     def clicked(self, x: float, y: float) -> None:
-        settlement = int(np.clip(two_layers(np.array([[x, y]]))[0].round(), *_BOUNDS))
-        nearest = min(_SLIDERS, key=lambda name: abs(getattr(self, name) - settlement))
-        self.param.update({nearest: settlement, "automatic": False})
+        settlement = _settlement_at(x, y)
+        self._held = min(_SLIDERS, key=lambda name: abs(getattr(self, name) - settlement))
+        self.param.update({self._held: settlement, "automatic": False})
+
+    def dragged(self, x: float, y: float) -> None:
+        settlement = _settlement_at(x, y)
+        # Two equal thresholds are one level, and a chart that is built anew would end the drag.
+        if settlement not in [getattr(self, name) for name in _SLIDERS]:
+            setattr(self, self._held, settlement)
 
     def view(self) -> View:
         model = uq.Model(two_layers, z=uq.StandardNormal(self.inputs))
@@ -105,7 +115,7 @@ class SubsetExplorer(Explorer):
             plots.line(across, boundaries, colour="black", dash="dashed", width=1),
             plots.line(across, boundaries[-1], colour="red"),
             *pictures.clouds([level.z for level in run.levels[:7]]),
-            title="The levels. Click to move a threshold",
+            title="The levels. Drag a dashed threshold",
         )
         curve = pictures.exceedance_curve(
             run, self._curve, x="Threshold (mm)", y="Probability", ylim=(1e-7, 1.5)

@@ -12,6 +12,16 @@ Corner = Literal["top_right", "top_left", "bottom_right", "bottom_left"]
 _FRAME_WIDTH = 340
 
 
+def _span(marks: tuple[Plot, ...], axis: int) -> tuple[float, float]:
+    """The least and greatest coordinate along an axis. A rectangle has two columns for each."""
+    ends = [
+        mark.range(column)
+        for mark in marks
+        for column in ([axis, axis + 2] if isinstance(mark, hv.Rectangles) else [axis])
+    ]
+    return float(np.nanmin(np.array(ends, float))), float(np.nanmax(np.array(ends, float)))
+
+
 def chart(
     *marks: Plot,
     x: str,
@@ -41,7 +51,9 @@ def chart(
         name: tuple(each) for name, each in limits.items() if each is not None
     }
     if to_scale:
-        options = {"xlim": overlay.range("x"), "ylim": overlay.range("y")} | options
+        for index, name in enumerate(limits):
+            if name not in options:
+                options[name] = _span(marks, index)
         aspect = float(np.diff(options["xlim"])[0] / np.diff(options["ylim"])[0])
     ticks = {name: each for name, each in {"xticks": xticks, "yticks": yticks}.items() if each}
     if not x and not y:

@@ -27,7 +27,7 @@ def _draw(chart: Plot, axes: Any) -> None:
     # HoloViews places its own colour bars by hand, which the constrained layout would ignore.
     for layer in plot.subplots.values():
         mark = layer.current_frame
-        if isinstance(mark, hv.Image | hv.Polygons) and mark.vdims[0].label.strip():
+        if isinstance(mark, hv.Image | hv.Polygons | hv.Rectangles) and mark.vdims[0].label.strip():
             beside = axes.inset_axes((1.03, 0, 0.04 / max(plot.aspect / 1.35, 1), 1))
             axes.figure.colorbar(layer.handles["artist"], cax=beside, label=mark.vdims[0].label)
             break

@@ -14,9 +14,18 @@ Dash = Literal["solid", "dashed", "dotted"]
 Marker = Literal["circle", "square", "triangle", "diamond", "x"]
 _MARKERS = {"circle": "o", "square": "s", "triangle": "^", "diamond": "D", "x": "X"}
 
+_AXES = {name: hv.Dimension(name) for name in ("x", "y", "y2")}
+
 
 def _columns(*values: ArrayLike) -> tuple[Any, ...]:
     return tuple(np.broadcast_arrays(*(np.ravel(value) for value in values)))
+
+
+def _element(kind: Any, label: str, **columns: ArrayLike) -> Plot:
+    """An element on plain arrays, which explorers redraw sooner than a table."""
+    x, *others = (_AXES[name] for name in columns)
+    data = _columns(*columns.values())
+    return kind(data, [x], others, label=label, datatype=["dictionary"])
 
 
 def _stroked(element: Plot, colour: str, dash: Dash, width: float, alpha: float) -> Plot:
@@ -46,7 +55,7 @@ def line(
             np.pad(np.asarray(each, float), ((0, 0), (0, 1)), constant_values=np.nan)
             for each in np.broadcast_arrays(x, y)
         )
-    return _stroked(hv.Curve(_columns(x, y), label=label), colour, dash, width, alpha)
+    return _stroked(_element(hv.Curve, label, x=x, y=y), colour, dash, width, alpha)
 
 
 def segments(ends: ArrayLike, label: str = "", **style: Any) -> Plot:
@@ -71,7 +80,7 @@ def band(
 ) -> Plot:
     """The shaded region between two curves."""
     return styled(
-        hv.Area(_columns(x, low, high), vdims=["y", "y2"], label=label),
+        _element(hv.Area, label, x=x, y=low, y2=high),
         color=colour_of(colour),
         alpha=alpha,
         show_legend=bool(label),
@@ -92,7 +101,7 @@ def points(
 ) -> Plot:
     """Markers, `size` points across."""
     return styled(
-        hv.Scatter(_columns(x, y), label=label),
+        _element(hv.Scatter, label, x=x, y=y),
         color=colour_of(colour),
         alpha=alpha,
         matplotlib={"marker": _MARKERS[marker], "s": size**2, "linewidth": 0},
@@ -174,12 +183,22 @@ def cells(
     palette: str = "viridis",
 ) -> Plot:
     """A plane mesh with one value an element. `nodes` `(n, 2)` moves it; see also `image`."""
-    shapes = [
-        {"x": corners[:, 0], "y": corners[:, 1], "value": float(value)}
-        for corners, value in zip(_corners(mesh, nodes), np.ravel(values), strict=True)
-    ]
+    corners, values = _corners(mesh, nodes), np.ravel(values).astype(float)
+    if len(values) != len(corners):
+        raise ValueError(f"The mesh has {len(corners)} elements; got {len(values)} values.")
+    low, high = corners.min(axis=1), corners.max(axis=1)
+    vdims = [("value", quantity or " ")]
+    # HoloViews handles rectangles all at once, and polygons one by one.
+    if corners.shape[1] == 4 and ((corners == low[:, None]) | (corners == high[:, None])).all():
+        shapes = hv.Rectangles((*low.T, *high.T, values), vdims=vdims, datatype=["dictionary"])
+    else:
+        rows = [
+            {"x": x, "y": y, "value": value}
+            for x, y, value in zip(corners[..., 0], corners[..., 1], values.tolist(), strict=True)
+        ]
+        shapes = hv.Polygons(rows, vdims=vdims)
     return styled(
-        hv.Polygons(shapes, vdims=[("value", quantity or " ")]),
+        shapes,
         color="value",
         show_legend=False,
         **_colour_scale(values, limits, palette),

@@ -1,9 +1,10 @@
 """The one style: colour-blind-safe colours (Okabe and Ito), with one colour for each method."""
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import holoviews.plotting.bokeh
-import holoviews.plotting.mpl  # noqa: F401  (each registers its backend's options)
+import holoviews.plotting.mpl  # each registers its backend's options
 
 Plot: TypeAlias = Any
 """A HoloViews element, overlay or layout."""
@@ -61,8 +62,18 @@ def literal(text: str) -> str:
     return text.replace("$", r"\$")
 
 
+@lru_cache(maxsize=500)
+def _keeper(_options: str) -> Plot:
+    """HoloViews is slow to file options, and keeps them under an id while anything bears it."""
+    return holoviews.Element(None)
+
+
 def styled(plot: Plot, *, matplotlib: dict[str, Any], bokeh: dict[str, Any], **both: Any) -> Plot:
     """Attach options for the static and the interactive backend, which spell them differently."""
-    both["framewise"] = True  # in an explorer, the axes follow the data
-    plot = plot.opts(backend="matplotlib", **both, **matplotlib)
-    return plot.opts(backend="bokeh", **both, **bokeh)
+    keeper = _keeper(repr((type(plot), matplotlib, bokeh, both)))
+    if keeper.id is None:
+        both["framewise"] = True  # in an explorer, the axes follow the data
+        plot = plot.options(backend="matplotlib", clone=False, **both, **matplotlib)
+        keeper.id = plot.options(backend="bokeh", clone=False, default_tools=[], **both, **bokeh).id
+    plot.id = keeper.id
+    return plot

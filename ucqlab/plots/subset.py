@@ -118,19 +118,13 @@ def clouds(levels: list[Floats]) -> list[Plot]:
 
 def traces(estimate: SubsetEstimate, **options: Any) -> Plot:
     """The response along each level's chains, laid end to end, with the thresholds."""
-    drawn = []
-    for depth, (level, threshold) in enumerate(
-        zip(estimate.levels, estimate.thresholds, strict=True)
-    ):
+    drawn, count = [], len(estimate.levels)
+    for depth, level in enumerate(estimate.levels):
         response = estimate.failure.sign * level.by_chain(level.score).T.ravel()[:_MOST_POINTS]
         place = depth + np.linspace(0.52, 1.48, len(response))
         drawn.append(marks.line(place, response, colour=_colour(depth), width=0.8))
-        drawn.append(
-            marks.line(
-                [depth + 0.5, depth + 2.5], threshold, colour="black", dash="dashed", width=1
-            )
-        )
-    count = len(estimate.levels)
+    ends, heights = np.arange(count)[:, None] + [0.5, 2.5], np.tile(estimate.thresholds, (2, 1)).T
+    drawn.append(marks.line(ends, heights, colour="black", dash="dashed", width=1))
     defaults: dict[str, Any] = {"y": "Response y", "title": "The chains, laid end to end"}
     return chart(
         *drawn,
