@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 
 import filelock
 import nbformat
@@ -84,6 +86,7 @@ def test_a_failing_notebook_fails_the_run_and_stops_no_other(course):
         (["-p", "size"], "NAME=VALUE"),
         (["-p", "seed=1"], "--seed"),
         (["--seed", "-1"], "--seed must be"),
+        (["--jobs", "0"], "--jobs must be"),
     ],
 )
 def test_bad_input_is_named_before_anything_runs(course, capsys, words, message):
@@ -96,6 +99,29 @@ def test_a_second_run_into_one_folder_is_refused(course, capsys):
     with filelock.FileLock(course / ".lock"):
         assert cli.main(["reproduce", "--out", str(course)]) == 2
     assert "Another run" in capsys.readouterr().err
+
+
+def test_ctrl_c_ends_the_kernels_and_keeps_what_had_finished(course):
+    notebook = nbformat.read(course / "01b_widget.ipynb", 4)
+    notebook.cells[1].source = """
+import os, pathlib, signal, time
+(pathlib.Path(out) / "pid").write_text(str(os.getpid()))
+while not (pathlib.Path(out) / "report.html").exists():
+    time.sleep(0.1)
+os.kill(os.getppid(), signal.SIGINT)
+time.sleep(200)
+(pathlib.Path(out) / "survived").touch()"""
+    nbformat.write(notebook, course / "01b_widget.ipynb")
+    out, handler = course / "out", signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert cli.main(["reproduce", "01a", "01b", "--jobs", "2", "--out", str(out)]) == 130
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert not (out / "survived").exists()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((out / "pid").read_text()), 0)
+    (finished,) = json.loads((out / "report.json").read_text())["notebooks"]
+    assert finished["name"] == "01a_broken"
 
 
 def test_a_later_run_keeps_the_results_that_it_does_not_replace(course):

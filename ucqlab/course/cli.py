@@ -54,9 +54,11 @@ def _reproduce(options: argparse.Namespace) -> int:
     notebooks = manifest.select(options.targets)
     overrides = _overrides(options.parameter, notebooks)
     seed = arguments.count("--seed", options.seed, least=0)
+    jobs = None if options.jobs is None else arguments.count("--jobs", options.jobs)
     from ucqlab.course.runner import reproduce
 
-    passed = reproduce(notebooks, options.out, scale=options.scale, seed=seed, overrides=overrides)
+    settings = {"scale": options.scale, "seed": seed, "overrides": overrides, "jobs": jobs}
+    passed = reproduce(notebooks, options.out, **settings)
     return 0 if passed else 1
 
 
@@ -137,6 +139,7 @@ def _parser() -> argparse.ArgumentParser:
         "-p", "--parameter", action="append", default=[], metavar="NAME=VALUE", help="may repeat"
     )
     reproduce.add_argument("--out", type=Path, default=Path("reproduction"), metavar="DIR")
+    reproduce.add_argument("--jobs", type=int, metavar="N", help="notebooks to run at once")
     reproduce.set_defaults(command=_reproduce)
 
     fit = commands.add_parser("fit", help="fit a random field to soundings")

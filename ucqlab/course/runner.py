@@ -1,12 +1,17 @@
 """Run notebooks with papermill: the one road to every figure."""
 
+import asyncio
 import dataclasses
 import datetime
 import json
 import logging
+import os
 import re
+import signal
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,18 +23,41 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
+from ucqlab import arguments
 from ucqlab.course import report
 from ucqlab.course.manifest import Item, Notebook
 from ucqlab.course.verdicts import Verdict
+from ucqlab.parallel import thread_count
 
+_MEMORY_A_JOB = 2e9
 _ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-class _ThisPython(AsyncKernelManager):
-    """Starts this interpreter, even where the user has another kernel named python3."""
+class Kernels:
+    """Starts kernels of this interpreter, even where the user has another named python3.
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+    Each gets `threads` threads, if that is given.
+    """
+
+    def __init__(self, threads: int | None = None) -> None:
+        started: list[AsyncKernelManager] = []
+        limit = {"OMP_NUM_THREADS": str(threads)} if threads else {}
+
+        class Manager(AsyncKernelManager):
+            def __init__(self, **options: Any) -> None:
+                super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                await super().start_kernel(env=os.environ | limit, **options)
+                started.append(self)
+
+        self.manager, self._started = Manager, started
+
+    def stop(self) -> None:
+        """End those that are running. They are in sessions of their own, so Ctrl-C does not."""
+        for manager in self._started:
+            with suppress(RuntimeError, OSError):  # it has ended
+                asyncio.run(manager.signal_kernel(signal.SIGTERM))  # type: ignore[arg-type]
 
 
 def _hidden_errors(executed: Any) -> Iterator[str]:
@@ -44,7 +72,9 @@ def _hidden_errors(executed: Any) -> Iterator[str]:
                 yield f"{output['ename']} in a widget: {output['evalue']}"
 
 
-def execute(source: Path, executed: Path, parameters: Mapping[str, Any]) -> str:
+def execute(
+    source: Path, executed: Path, parameters: Mapping[str, Any], kernels: Kernels | None = None
+) -> str:
     """Run a notebook and save it; return its error, or "" if it had none."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
     executed.parent.mkdir(parents=True, exist_ok=True)
@@ -54,7 +84,7 @@ def execute(source: Path, executed: Path, parameters: Mapping[str, Any]) -> str:
             executed,
             dict(parameters),
             kernel_name="python3",
-            kernel_manager_class=_ThisPython,
+            kernel_manager_class=(kernels or Kernels()).manager,
             progress_bar={"desc": source.stem, "delay": 2, "leave": False, "disable": None},
             request_save_on_cell_execute=False,
             start_timeout=300,
@@ -92,6 +122,10 @@ def _record(item: Item, out: Path, error: str) -> dict[str, Any]:
     return record
 
 
+def _file(notebook: Notebook) -> str:
+    return f"notebooks/{notebook.name}.ipynb"
+
+
 def run_notebook(
     notebook: Notebook,
     out: Path,
@@ -100,6 +134,7 @@ def run_notebook(
     seed: int,
     overrides: Mapping[str, Any],
     source: Path | None = None,
+    kernels: Kernels | None = None,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Run a notebook, or `source` in its place; return the report's entry and items for it."""
     parameters = {
@@ -107,10 +142,10 @@ def run_notebook(
     }
     for item in notebook.items:
         (out / report.record_name(item.id)).unlink(missing_ok=True)
-    file = f"notebooks/{notebook.name}.ipynb"
+    file = _file(notebook)
     started = time.perf_counter()
     common = {"seed": seed, "scale": scale, "out": str(out)}
-    error = execute(source or notebook.path, out / file, parameters | common)
+    error = execute(source or notebook.path, out / file, parameters | common, kernels)
     seconds = round(time.perf_counter() - started, 1)
     items = [
         _record(item, out, error) | {"notebook": file, "scale": scale} for item in notebook.items
@@ -121,10 +156,41 @@ def run_notebook(
     return entry | {"scale": scale, "seed": seed, "error": error}, items
 
 
+def _as_they_finish(
+    notebooks: Sequence[Notebook], out: Path, jobs: int, **settings: Any
+) -> Generator[tuple[dict[str, Any], list[dict[str, Any]]], None, None]:
+    """Run `jobs` notebooks at a time, sharing the cores among them. Closing this stops them."""
+    jobs = min(jobs, len(notebooks))
+    kernels = Kernels(max(1, thread_count() // jobs) if jobs > 1 else None)
+    with ThreadPoolExecutor(jobs) as pool:
+        runs = [
+            pool.submit(run_notebook, each, out, kernels=kernels, **settings) for each in notebooks
+        ]
+        try:
+            for run in as_completed(runs):
+                yield run.result()
+        finally:
+            running = [run for run in runs if not run.cancel()]
+            while wait(running, timeout=0.1).not_done:
+                kernels.stop()
+
+
 def reproduce(
-    notebooks: Sequence[Notebook], out: Path, *, scale: str, seed: int, overrides: Mapping[str, Any]
+    notebooks: Sequence[Notebook],
+    out: Path,
+    *,
+    scale: str,
+    seed: int,
+    overrides: Mapping[str, Any],
+    jobs: int | None = None,
 ) -> bool:
-    """Run the notebooks, rewriting the report after each; return whether nothing failed."""
+    """Run the notebooks, rewriting the report after each; return whether nothing failed.
+
+    `jobs` run at once: by default one a core, as memory allows, but at thesis scale just one.
+    """
+    if jobs is None:
+        room = max(1, int(arguments.MEMORY_LIMIT // _MEMORY_A_JOB))
+        jobs = 1 if scale == "thesis" else min(thread_count(), room)
     out = out.expanduser().resolve()
     out.mkdir(parents=True, exist_ok=True)
     run: dict[str, Any] = {
@@ -135,18 +201,20 @@ def reproduce(
         "items": [],
         "notebooks": [],
     }
+    settings = {"scale": scale, "seed": seed, "overrides": overrides}
+    finished = _as_they_finish(notebooks, out, jobs, **settings)
+    place = [_file(each) for each in notebooks].index
     try:
-        with filelock.FileLock(out / ".lock", blocking=False):
+        with filelock.FileLock(out / ".lock", blocking=False), closing(finished):
             run["earlier"] = report.read(out)
-            for notebook in notebooks:
-                entry, items = run_notebook(
-                    notebook, out, scale=scale, seed=seed, overrides=overrides
+            for entry, items in finished:
+                run["notebooks"] = sorted(
+                    [*run["notebooks"], entry], key=lambda n: place(n["file"])
                 )
-                run["notebooks"].append(entry)
-                run["items"] += items
+                run["items"] = sorted(run["items"] + items, key=lambda i: place(i["notebook"]))
                 run["earlier"] = report.without(run["earlier"], entry["file"])
                 report.write(out, run)
-                print(f"{notebook.name} ({entry['seconds']} s) {entry['error']}".strip())
+                print(f"{entry['name']} ({entry['seconds']} s) {entry['error']}".strip())
                 for item in items:
                     print(f"  {item['id']:<30}{item['status']}", flush=True)
     except filelock.Timeout:
