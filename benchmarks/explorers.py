@@ -12,18 +12,19 @@ from ucqlab.explorers import gallery
 from ucqlab.explorers.base import SlowExplorer
 
 PORT = 5617
-# Milliseconds from a key press on the slider until a chart's pixels have changed.
+# Milliseconds from a key press on the slider until the last chart has been painted, or -1.
 NUDGE = """async (handle, key) => {
-    const canvases = root => [...root.querySelectorAll("*")].flatMap(node =>
-        node.shadowRoot ? canvases(node.shadowRoot) : node.tagName === "CANVAS" ? [node] : [])
-    const pixels = () => canvases(document).map(canvas => canvas.toDataURL()).join()
-    const before = pixels(), start = performance.now()
-    handle.dispatchEvent(new KeyboardEvent("keydown", {key}))
-    for (;;) {
-        await new Promise(done => setTimeout(done, 30))
-        const waited = performance.now() - start
-        if (waited > 2000 || pixels() !== before) return waited
+    const canvas = CanvasRenderingContext2D.prototype, clear = canvas.clearRect
+    const start = performance.now()
+    let painted = -1
+    canvas.clearRect = function (...area) {
+        queueMicrotask(() => { painted = performance.now() - start })
+        clear.apply(this, area)
     }
+    handle.dispatchEvent(new KeyboardEvent("keydown", {key}))
+    await new Promise(done => setTimeout(done, 900))
+    canvas.clearRect = clear
+    return painted
 }"""
 
 
@@ -43,6 +44,7 @@ def slowest_slider(page, name, times):
     """The time to compute and to redraw, each the median of two steps out and two back."""
     page.goto(f"http://127.0.0.1:{PORT}/{name}")
     page.locator(".bk-Canvas").first.wait_for()
+    page.wait_for_timeout(1000)
     medians = []
     for handle in page.locator(".noUi-handle").all():
         keys = ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"]
@@ -51,9 +53,8 @@ def slowest_slider(page, name, times):
             keys.reverse()
         moves = []
         for key in keys:
-            page.wait_for_timeout(400)
             redraw = handle.evaluate(NUDGE, key) / 1e3
-            if redraw < 2:  # some settings leave the picture as it was
+            if redraw > 0:  # some settings leave the picture as it was
                 moves.append((times[-1], redraw))
         if moves:
             medians.append(np.median(moves, axis=0))

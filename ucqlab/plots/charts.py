@@ -80,6 +80,8 @@ def chart(
             "frame_height": round(_FRAME_WIDTH / abs(aspect)),
             "toolbar": None,
             "active_tools": [],
+            # WebGL gains nothing on so few points, and is slow with no graphics card.
+            "backend_opts": {"plot.output_backend": "canvas"},
             "fontsize": {"title": "10pt", "legend": "8pt"},
             "legend_opts": {"background_fill_alpha": 0.7, "spacing": 0, "padding": 4},
         },
