@@ -206,7 +206,9 @@ class Study:
             if stored := {
                 c.settings for c in fullest if any(c is r for r in self.recorded.values())
             }:
-                rows.append(["", f"recorded at {' or '.join(sorted(stored))}", *marked(fullest)])
+                label = f"recorded at {' or '.join(sorted(stored))}"
+                rest = "" if all(cell.is_full for cell in fullest) else "; † from this run"
+                rows.append(["", label + rest, *marked(fullest)])
         return pd.DataFrame(rows, columns=["Method", "Source", *(f"N = {n:,}" for n in self.sizes)])
 
     def _announce(self, chosen: Sequence[Key], precision: str) -> None:

@@ -69,9 +69,10 @@ class Ridges:
     def fit(self, z: Floats, heights: Singles, steps: int) -> None:
         """Go on from the last fit."""
         features, units = self._features(z), self._UNITS
+        by_column = np.asfortranarray(features)  # on which the forward product takes half the time
 
         def network(parameters: Singles) -> tuple[Singles, Callable[[Singles], Singles]]:
-            sums = parameters[:-units].reshape(units + 1, -1) @ features.T
+            sums = parameters[:-units].reshape(units + 1, -1) @ by_column.T
             outer, bends = (
                 parameters[-units:],
                 np.sqrt(sums[1:] ** 2 + self._ROUNDING[:, None] ** 2),
@@ -127,9 +128,10 @@ class Planes:
     def fit(self, z: Floats, heights: Singles, steps: int) -> None:
         """Go on from the last fit, twice turning spare planes to the worst surprises."""
         features, shape = self._features(z), self._planes.shape
+        by_column = np.asfortranarray(features)
 
         def network(parameters: Singles) -> tuple[Singles, Callable[[Singles], Singles]]:
-            predicted, claims = self._highest(parameters.reshape(shape), features)
+            predicted, claims = self._highest(parameters.reshape(shape), by_column)
             return predicted, lambda pull: ((claims * pull) @ features).ravel()
 
         decay = np.full(shape, self._DECAY)
