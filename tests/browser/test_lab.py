@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import endless
@@ -40,3 +43,15 @@ def test_explorers_work_in_jupyterlab_with_no_network(lab, visit, tmp_path):
     run_all(page, f"{address}/lab/workspaces/slow/tree/notebooks/slow.ipynb")
     endless.stop_in_every_way(visit)
     assert visit.outside == []
+
+
+def test_binders_workspace_opens_the_start_page(lab, visit, tmp_path):
+    address, token = lab
+    workspace = Path(__file__).parents[2] / "binder/workspace.json"
+    folder = {"JUPYTERLAB_WORKSPACES_DIR": str(tmp_path / "JUPYTERLAB_WORKSPACES_DIR")}
+    command = [sys.executable, "-m", "jupyterlab", "workspaces", "import", workspace]
+    subprocess.run(command, env=os.environ | folder, check=True)
+    visit.page.goto(f"{address}/lab?token={token}")
+    visit.page.wait_for_function(KERNEL_IS_IDLE)
+    opened = visit.page.evaluate("window.jupyterapp.shell.currentWidget.context.path")
+    assert opened == "notebooks/00_start.ipynb"

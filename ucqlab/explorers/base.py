@@ -87,10 +87,13 @@ class Explorer(pn.viewable.Viewer):
                 for index in range(len(view.charts))
             ]
             self._charts.objects = [slot.pane for slot in self._slots]
-        # Otherwise Bokeh takes stock of the whole page after each chart.
+        pairs = zip(self._slots, view.charts, strict=True)
+        # Bokeh takes stock of the page once, not after each chart. But from 3.10 a chart that is
+        # built in this block misses its later updates.
         with pn.state.curdoc.models.freeze() if pn.state.curdoc else nullcontext():
-            for slot, chart in zip(self._slots, view.charts, strict=True):
-                slot.show(chart)
+            unlike = [(slot, chart) for slot, chart in pairs if not slot.update(chart)]
+        for slot, chart in unlike:
+            slot.rebuild(chart)
         self._charts.visible = True
         self._say(view.summary)
         self._source.value = f"<pre>{html.escape(self.code())}</pre>"

@@ -30,27 +30,32 @@ class _PointerCallback(PointerXYCallback):
 hv.streams.Stream._callbacks["bokeh"][_Pointer] = _PointerCallback
 
 
+def _structure(chart: Plot) -> object:
+    options = chart.opts.get("plot", backend="bokeh").kwargs
+    return (
+        [(type(mark), mark.label, mark.vdims) for mark in chart],
+        {name: name in _CHANGEABLE or value for name, value in options.items()},
+    )
+
+
 class Slot:
     """Sends only new data while the chart keeps its marks and axes."""
 
     def __init__(self, on_pointer: Callable[..., None] | None) -> None:
         self.pane = pn.pane.HoloViews(backend="bokeh", linked_axes=False)
         self._on_pointer = on_pointer
-        self._structure: object = None
         self._pipe: Any = None
 
-    def show(self, chart: Plot) -> None:
-        """Draw the chart, unless it is the very one that is drawn."""
-        options = chart.opts.get("plot", backend="bokeh").kwargs
-        structure = (
-            [(type(mark), mark.label, mark.vdims) for mark in chart],
-            {name: name in _CHANGEABLE or value for name, value in options.items()},
-        )
-        if structure == self._structure:
-            if chart is not self._pipe.data:
-                self._pipe.send(chart)
-            return
-        self._structure, self._pipe = structure, hv.streams.Pipe(chart)
+    def update(self, chart: Plot) -> bool:
+        """Send the chart's data to the one that is drawn, if they fit; return whether they did."""
+        fits = self._pipe is not None and _structure(chart) == _structure(self._pipe.data)
+        if fits:
+            self._pipe.send(chart)
+        return fits
+
+    def rebuild(self, chart: Plot) -> None:
+        """Draw the chart anew."""
+        self._pipe = hv.streams.Pipe(chart)
         streams = [self._pipe]
         if self._on_pointer:
             streams.append(_Pointer())
