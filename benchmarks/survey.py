@@ -30,7 +30,7 @@ def measure(name, side):
     """The first call's time, the best time after it, and the memory that the first call added."""
     function = CASES[name]()[side]
     before, times = peak_megabytes(), []
-    while not times or (len(times) < 30 and sum(times) < 1) or (len(times) < 2 and times[0] < 8):
+    while (len(times) < 30 and sum(times) < 1) or (len(times) < 4 and sum(times) < 6):
         start = time.perf_counter()
         function()
         times.append(time.perf_counter() - start)

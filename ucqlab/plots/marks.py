@@ -24,7 +24,7 @@ def _columns(*values: ArrayLike) -> tuple[Any, ...]:
 def _element(kind: Any, label: str, **columns: ArrayLike) -> Plot:
     """An element on plain arrays, which explorers redraw sooner than a table."""
     x, *others = (_AXES[name] for name in columns)
-    data = _columns(*columns.values())
+    data = tuple(each.copy() for each in _columns(*columns.values()))  # the caller may reuse them
     return kind(data, [x], others, label=label, datatype=["dictionary"])
 
 
