@@ -12,6 +12,7 @@ from ucqlab.surrogates import PRESETS, Recipe, Training, loop, training
 X = np.random.default_rng(0).normal(size=(47, 3))
 Y = np.column_stack([np.sin(X[:, 0]), X[:, 1] * X[:, 2]])
 SMALL = Recipe("D(6,T), D(O,L)", epochs=6)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
 def plain_pytorch(network, x, y, recipe, seed):
@@ -28,8 +29,14 @@ def plain_pytorch(network, x, y, recipe, seed):
 
 
 @pytest.mark.parametrize("batch_size", [10, 7])
-@pytest.mark.parametrize("route", ["compiled", "autograd", "recurrent"])
-def test_every_route_takes_the_steps_of_plain_pytorch(route, batch_size, monkeypatch):
+@pytest.mark.parametrize(
+    ("route", "device"),
+    [
+        *[(route, "cpu") for route in ("compiled", "autograd", "recurrent")],
+        *[pytest.param(route, "cuda", marks=needs_gpu) for route in ("autograd", "recurrent")],
+    ],
+)
+def test_every_route_takes_the_steps_of_plain_pytorch(route, device, batch_size, monkeypatch):
     monkeypatch.setattr(training, "_LARGEST_COMPILED_BATCH", 256 * (route == "compiled"))
     monkeypatch.setattr(training, "_WORK_PER_STRETCH", 5000)
     layers = "D(5,S), D(19,R), D(4,T), D(6,E), D(5,W), D(O,L)"
@@ -40,7 +47,7 @@ def test_every_route_takes_the_steps_of_plain_pytorch(route, batch_size, monkeyp
         batch_size=batch_size,
         weight_decay=0.1,
     )
-    ours = Training(X, Y, recipe, rng=0, device="cpu")
+    ours = Training(X, Y, recipe, rng=0, device=device)
     untrained, learner = ours.surrogate(), ours._learner
     before = untrained.predict(X)
     expected = plain_pytorch(untrained.network, learner.x, learner.y, recipe, ours._seed)

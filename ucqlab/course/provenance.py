@@ -4,6 +4,7 @@ import datetime
 import platform
 import shutil
 import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -26,12 +27,18 @@ def _processor() -> str:
     return next(names, platform.processor())
 
 
+def _hardware() -> str:
+    torch = sys.modules.get("torch")
+    gpu = f" with {torch.cuda.get_device_name()}" if torch and torch.cuda.is_initialized() else ""
+    return f"{_processor()}{gpu}, {platform.system()}, threads: {thread_count()}"
+
+
 def provenance(command: str, seed: int) -> dict[str, object]:
     """The command, seed, commit, hardware and date."""
     return {
         "command": command,
         "seed": seed,
         "commit": _commit(),
-        "hardware": f"{_processor()}, {platform.system()}, threads: {thread_count()}",
+        "hardware": _hardware(),
         "date": datetime.date.today().isoformat(),
     }

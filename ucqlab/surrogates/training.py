@@ -59,9 +59,9 @@ class Training:
         checkpoint: str | os.PathLike[str] | None = None,
         device: str | None = None,
     ) -> None:
-        self._device = device or choose_device(recipe.precision)
+        self.device = device or choose_device(recipe.precision)
         arguments.choice(
-            "device", self._device, dict.fromkeys(["cpu", choose_device(recipe.precision)])
+            "device", self.device, dict.fromkeys(["cpu", choose_device(recipe.precision)])
         )
         self._layout = Layout.of(x)
         self._x, y = np.hstack(self._layout.columns(x)), arguments.finite("y", y)
@@ -95,7 +95,7 @@ class Training:
             batch_size=self._batch_size,
             weight_decay=recipe.weight_decay,
             compiled=is_dense
-            and self._device == "cpu"
+            and self.device == "cpu"
             and self._batch_size <= _LARGEST_COMPILED_BATCH,
         )
         self._samples = len(train)
@@ -226,7 +226,7 @@ class Training:
         self._checkpoint_due = self._clock = time.perf_counter()
         with progress("Training", wanted * self._steps_per_epoch, "steps") as bar:
             upcoming = range(len(self.losses), len(self.losses) + wanted)
-            self._learner.learn(self._stretches(upcoming), report, self._device)
+            self._learner.learn(self._stretches(upcoming), report, self.device)
         self._has_failed = False
 
     def surrogate(self) -> Surrogate:
