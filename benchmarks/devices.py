@@ -37,7 +37,7 @@ if __name__ == "__main__":
         count = recipe.architecture.parameter_count(
             inputs, 1 if "lstm" in name.lower() else outputs
         )
-        steps = 500 if count < 2e6 else 20
+        steps = 1000 if count < 2e6 else 200
         cpu, gpu = (step(recipe, inputs, outputs, each, steps)[0] for each in ("cpu", "cuda"))
         default = step(recipe, inputs, outputs, None, 1)[1]
         rows.append([name, f"{count:,}", recipe.batch_size, duration(cpu), duration(gpu), default])

@@ -93,10 +93,12 @@ def test_a_seed_fixes_the_result_and_nothing_else_changes(capfd, caplog, tmp_pat
     assert caplog.records == list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 @pytest.mark.parametrize("architecture", ["D(6,T), D(O,L)", "M(3), D(O,L)"])
-def test_it_resumes_exactly_after_ctrl_c(architecture, tmp_path, monkeypatch):
+def test_it_resumes_exactly_after_ctrl_c(architecture, device, tmp_path, monkeypatch):
     recipe, file = SMALL.changed(architecture=architecture), tmp_path / "run.checkpoint"
-    unbroken = uq.fit_surrogate(X, Y, recipe, rng=0)
+    unbroken = uq.fit_surrogate(X, Y, recipe, rng=0, device=device)
     step, taken = loop.Learner.training_step, []
 
     def interrupted(self, stretch):
@@ -110,10 +112,10 @@ def test_it_resumes_exactly_after_ctrl_c(architecture, tmp_path, monkeypatch):
     monkeypatch.setattr(loop.Learner, "training_step", interrupted)
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
-        uq.fit_surrogate(X, Y, recipe, rng=0, checkpoint=file)
+        uq.fit_surrogate(X, Y, recipe, rng=0, checkpoint=file, device=device)
     assert signal.signal(signal.SIGINT, earlier) is signal.default_int_handler
 
-    resumed = uq.fit_surrogate(X, Y, recipe, rng=0, checkpoint=file)
+    resumed = uq.fit_surrogate(X, Y, recipe, rng=0, checkpoint=file, device=device)
     assert len(taken) == 6 + 1
     assert np.array_equal(resumed.predict(X), unbroken.predict(X))
     assert np.array_equal(resumed.losses, unbroken.losses)
@@ -154,9 +156,14 @@ def test_divergence_is_an_error(rate):
         broken.surrogate()
 
 
-def test_a_gpu_is_chosen_where_there_is_one(monkeypatch):
+def test_a_gpu_is_chosen_where_there_is_one_and_the_network_is_large(monkeypatch):
+    large = SMALL.changed(architecture="D(1000,T)^2, D(O,L)")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert [loop.choose_device(each) for each in ("float32", "float64")] == ["mps", "cpu"]
+    assert Training(X, Y, large.changed(precision="float32")).device == "mps"
+    assert Training(X, Y, large.changed(precision="float64")).device == "cpu"
+    with pytest.raises(ValueError, match=r"device.*cpu"):
+        Training(X, Y, large, device="cuda")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert loop.choose_device("float64") == "cuda"
+    assert [Training(X, Y, each).device for each in (SMALL, large)] == ["cpu", "cuda"]
+    assert Training(X, Y, SMALL, device="cuda").device == "cuda"

@@ -31,7 +31,8 @@ def fit_surrogate(
         rng: The seed of the split, the first weights and the order of the samples.
         checkpoint: A file that is kept up to date. After an interruption, the same call resumes
             from it, and gives the same result as an unbroken run.
-        device: "cpu" to leave a GPU alone; by default one is used if there is one.
+        device: "cpu", "cuda" or "mps". By default a GPU if there is one, unless the network is so
+            small that the CPU is the faster.
         settings: Changes to the recipe, such as `architecture="D(32,T)^2, D(O,L)"` or `epochs=50`.
 
     Raises:

@@ -14,10 +14,13 @@ import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from torch import Tensor
 
+from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers
 from ucqlab.parallel import torch_threads
 from ucqlab.surrogates import backpropagation
 from ucqlab.surrogates.network import Network
+
+_LEAST_WORK_FOR_GPU = 4e6  # a GPU's smallest step takes a millisecond, and a CPU does this in one
 
 
 class Stretch(NamedTuple):
@@ -50,6 +53,8 @@ def _contained() -> Iterator[None]:
             logger.setLevel(logging.ERROR)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            # An LSTM's weights are views of `Learner.state`, so cuDNN copies them, and says so.
+            warnings.filterwarnings("ignore", "RNN module weights are not part of single")
             yield
     finally:
         for logger, level in zip(loggers, levels, strict=True):
@@ -58,11 +63,22 @@ def _contained() -> Iterator[None]:
             signal.signal(signal.SIGINT, on_interrupt)
 
 
-def choose_device(precision: str) -> str:
-    """A GPU if there is one that has this precision."""
+def step_work(network: Network, batch_size: int) -> int:
+    """Parameters times samples times time steps: roughly a step's multiplications forwards."""
+    return sum(each.numel() for each in network.parameters()) * network.times * batch_size
+
+
+def choose_device(wanted: str | None, precision: str, work: int) -> str:
+    """The `wanted` device or, by default, a GPU if there is one and the `step_work` repays it."""
+    devices = ["cpu"]
     if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() and precision == "float32" else "cpu"
+        devices.append("cuda")
+    elif torch.backends.mps.is_available() and precision == "float32":
+        devices.append("mps")
+    if wanted is None:
+        return devices[-1] if work > _LEAST_WORK_FOR_GPU else "cpu"
+    arguments.choice("device", wanted, dict.fromkeys(devices))
+    return wanted
 
 
 class Learner(pl.LightningModule):
@@ -175,8 +191,7 @@ class Learner(pl.LightningModule):
     ) -> None:
         """Take the steps, and call `report` with each stretch and its summed loss."""
         self._report = report
-        work = self.state.shape[1] * self.network.times * self._batch_size
-        with torch_threads(work), _contained():
+        with torch_threads(step_work(self.network, self._batch_size)), _contained():
             trainer = pl.Trainer(
                 accelerator=device,
                 devices=1,

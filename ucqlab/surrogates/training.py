@@ -20,7 +20,7 @@ from ucqlab.progress import progress
 from ucqlab.surrogates import storage
 from ucqlab.surrogates.architecture import Architecture
 from ucqlab.surrogates.data import Layout, Scaling, spread_of
-from ucqlab.surrogates.loop import Learner, Stretch, choose_device
+from ucqlab.surrogates.loop import Learner, Stretch, choose_device, step_work
 from ucqlab.surrogates.recipes import Recipe
 from ucqlab.surrogates.surrogate import Surrogate, build
 
@@ -44,6 +44,7 @@ class Training:
 
     Attributes:
         recipe: The recipe, with any default batch size and epochs filled in.
+        device: Where it trains: "cpu", "cuda" or "mps".
         epochs: The number of epochs in the whole training.
         losses: The training and validation loss of each epoch so far.
         loss_of_the_mean: The training loss of a network that always returns the mean.
@@ -59,10 +60,6 @@ class Training:
         checkpoint: str | os.PathLike[str] | None = None,
         device: str | None = None,
     ) -> None:
-        self.device = device or choose_device(recipe.precision)
-        arguments.choice(
-            "device", self.device, dict.fromkeys(["cpu", choose_device(recipe.precision)])
-        )
         self._layout = Layout.of(x)
         self._x, y = np.hstack(self._layout.columns(x)), arguments.finite("y", y)
         if y.shape[:1] != (len(self._x),) or not y.size or len(y) < _FEWEST_SAMPLES:
@@ -75,6 +72,8 @@ class Training:
         self.recipe = recipe = _completed(recipe, len(y) - held)
         self.epochs, self._batch_size = recipe.epochs or 0, recipe.batch_size or 0
         self._network = build(recipe, self._layout.width, self._shape, copies=7)
+        self._work = step_work(self._network, self._batch_size)
+        self.device = choose_device(device, recipe.precision, self._work)
 
         self._seed = int(arguments.generator(rng).integers(2**62))
         self._checkpoint = None if checkpoint is None else Path(checkpoint).expanduser()
@@ -173,8 +172,7 @@ class Training:
 
     def _stretches(self, epochs: range) -> Iterator[Stretch]:
         per_epoch, size = self._steps_per_epoch, self._batch_size
-        work = self._learner.state.shape[1] * self._network.times * size
-        length = max(1, int(_WORK_PER_STRETCH / work))
+        length = max(1, int(_WORK_PER_STRETCH / self._work))
         for epoch in epochs:
             order = np.random.default_rng([self._seed, epoch + 1]).permutation(self._samples)
             done = epoch * per_epoch
