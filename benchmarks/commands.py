@@ -16,7 +16,7 @@ COMMANDS = [
     "--version",
     "list",
     "coursework nbgrader",
-    "fit site.csv --value qc",
+    "fit soundings/site.csv --value qc",
     "reproduce 01a",
     f"explore --no-browser --port={PORT}",
     f"lab course --no-browser --allow-root --port={PORT}",
@@ -31,7 +31,8 @@ def is_listening():
 def wall_time(command):
     """Until the command ends or, for a server, until it listens."""
     with tempfile.TemporaryDirectory() as folder:
-        site.synthetic_site(rng=0).to_csv(Path(folder, "site.csv"), index=False)
+        Path(folder, "soundings").mkdir()
+        site.synthetic_site(rng=0).to_csv(Path(folder, "soundings/site.csv"), index=False)
         words, start = [sys.executable, "-m", "ucqlab", *command.split()], time.perf_counter()
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         with subprocess.Popen(words, cwd=folder, **quiet) as process:

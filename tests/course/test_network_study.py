@@ -32,7 +32,7 @@ def test_the_table_marks_which_cells_ran_in_full(new_study, tmp_path, capsys):
     later.run(epochs_as_error, full="none", out=None, **SETTINGS)
     assert later.table({}).values[-2:, 1:].tolist() == [
         ["this run", "3.000 †", "3.000 †"],
-        ["recorded at the thesis's settings, float32", "3.000 †", "100.000"],
+        ["recorded at the thesis's settings, float32; † from this run", "3.000 †", "100.000"],
     ]
     assert later.values([1, 2])["tanh-5000"] == 3
 
