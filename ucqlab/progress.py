@@ -10,6 +10,9 @@ from tqdm import tqdm
 
 _open: ContextVar["tqdm[Never] | None"] = ContextVar("progress", default=None)
 
+LONG_RUN = "Long run: "
+"""Starts a line that `ucqlab reproduce` passes on from a notebook to the terminal."""
+
 
 @contextmanager
 def progress(description: str, total: int | None, unit: str = "runs") -> Iterator["tqdm[Never]"]:

@@ -101,6 +101,18 @@ def test_a_second_run_into_one_folder_is_refused(course, capsys):
     assert "Another run" in capsys.readouterr().err
 
 
+def test_a_long_runs_forecast_reaches_the_terminal_and_other_output_does_not(course, capsys):
+    notebook = nbformat.read(course / "01b_widget.ipynb", 4)
+    notebook.cells[1].source = """
+from ucqlab.progress import LONG_RUN
+print(f"chatter\\r{LONG_RUN}two hours")"""
+    nbformat.write(notebook, course / "01b_widget.ipynb")
+    assert cli.main(["reproduce", "01b", "--out", str(course / "out")]) == 0
+    shown = capsys.readouterr().out
+    assert shown.startswith("Long run: two hours\n")
+    assert "chatter" not in shown
+
+
 def test_ctrl_c_ends_the_kernels_and_keeps_what_had_finished(course):
     notebook = nbformat.read(course / "01b_widget.ipynb", 4)
     notebook.cells[1].source = """

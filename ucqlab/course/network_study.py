@@ -17,6 +17,7 @@ import pandas as pd
 
 from ucqlab import arguments
 from ucqlab.course.lesson import Lesson
+from ucqlab.progress import LONG_RUN
 from ucqlab.surrogates.recipes import PRESETS, Recipe
 
 Key: TypeAlias = tuple[str, int]
@@ -218,7 +219,7 @@ class Study:
             samples = sum(size for each, size in chosen if each == name)
             seconds += samples * (recipe.epochs or 0) * _seconds_per_sample(recipe, *self._shape)
         print(
-            f"Training {len(chosen)} network(s) at the thesis's settings takes about "
+            f"{LONG_RUN}training {len(chosen)} network(s) at the thesis's settings takes about "
             f"{max(1, seconds / 60):,.0f} min here, less what an earlier run has done.",
             flush=True,
         )

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import datetime
+import io
 import json
 import logging
 import os
@@ -28,6 +29,7 @@ from ucqlab.course import report
 from ucqlab.course.manifest import Item, Notebook
 from ucqlab.course.verdicts import Verdict
 from ucqlab.parallel import thread_count
+from ucqlab.progress import LONG_RUN
 
 _MEMORY_A_JOB = 2e9
 _ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -60,6 +62,16 @@ class Kernels:
                 asyncio.run(manager.signal_kernel(signal.SIGTERM))  # type: ignore[arg-type]
 
 
+class _Forecasts(io.StringIO):
+    """Takes all that a notebook prints, and shows only how long it expects to run."""
+
+    def write(self, text: str) -> int:
+        for line in text.splitlines():  # a progress bar ends its lines with a carriage return
+            if line.startswith(LONG_RUN):
+                print(line, flush=True)
+        return len(text)
+
+
 def _hidden_errors(executed: Any) -> Iterator[str]:
     """Errors in widget callbacks, which do not stop papermill."""
     widgets = executed.metadata.get("widgets", {}).get(
@@ -87,6 +99,7 @@ def execute(
             kernel_manager_class=(kernels or Kernels()).manager,
             progress_bar={"desc": source.stem, "delay": 2, "leave": False, "disable": None},
             request_save_on_cell_execute=False,
+            stdout_file=_Forecasts(),
             start_timeout=300,
             extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
