@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 
 .PHONY: lab reproduce test lint book assignments
@@ -27,7 +28,8 @@ assignments: .venv/installed-dev
 	$(BIN)/python -c 'from ucqlab.course import coursework; coursework.write_student_versions()'
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ucqlab needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
+	@$(PYTHON) --version | grep -qF "Python $(VERSION)." || \
+		{ echo "ucqlab needs Python $(VERSION). Install it, or name it: make PYTHON=/path/to/python"; exit 1; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
