@@ -34,7 +34,7 @@ def compare(cohesion, samples, their_samples=100):
     soils = [mean * field.sample(samples, rng=i) for i, mean in enumerate((50e6, cohesion, 25))]
     some = [each[:their_samples] for each in soils]
     yielding = footing.solve(*(each[:5000] for each in soils)).plastic.any(axis=1).mean()
-    gap = np.array(list(map(opensees, *some))) / footing.settlement(*some) - 1
+    gap = np.array(list(map(opensees, *some, strict=True))) / footing.settlement(*some) - 1
 
     def one_at_a_time():
         for soil in zip(*some, strict=True):
@@ -42,7 +42,7 @@ def compare(cohesion, samples, their_samples=100):
 
     ours = seconds(lambda: footing.settlement(*soils), repeats=3) / samples
     singly = seconds(one_at_a_time, repeats=3) / their_samples
-    theirs = seconds(lambda: list(map(opensees, *some)), repeats=3) / their_samples
+    theirs = seconds(lambda: list(map(opensees, *some, strict=True)), repeats=3) / their_samples
     return (
         f"{cohesion / 1e3:g} kPa",
         f"{yielding:.1%}",

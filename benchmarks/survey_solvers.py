@@ -103,7 +103,7 @@ def diffusion(mesh, samples, steps=0):
                 change = np.linalg.norm(u - (u := solve(g, u, load, 50)))
 
     theirs = picard if steps else lambda g, f: solve(g, 0 * g, f, 0)
-    return lambda: body.solve(*fields), lambda: list(map(theirs, *fields))
+    return lambda: body.solve(*fields), lambda: list(map(theirs, *fields, strict=True))
 
 
 vector = skfem.ElementVector

@@ -1,6 +1,6 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
-  - pytorch-cpu=2.13.0
+  - python=3.14
+  - pytorch-cpu=2.10.0
   - pip

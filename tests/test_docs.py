@@ -1,3 +1,4 @@
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -62,3 +63,11 @@ def test_its_links_and_scripts_exist(page):
 def test_the_api_page_lists_every_public_name():
     listed = re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
     assert set(listed) == set(uq.__all__)
+
+
+def test_help_can_show_every_public_signature():
+    for each in (getattr(uq, name) for name in uq.__all__):
+        methods = inspect.getmembers(each, inspect.isfunction) if inspect.isclass(each) else []
+        for function in [each, *dict(methods).values()]:
+            if callable(function):
+                assert str(inspect.signature(function)).startswith("(")

@@ -99,3 +99,12 @@ def test_batches_stop_growing_once_they_are_slow(monkeypatch):
     assert list(model.batches(200)) == [16, 32, 64, 88]
     monkeypatch.setattr("ucqlab.model._SLOW_BATCH", 0)
     assert list(model.batches(50)) == [16, 16, 16, 2]
+
+
+@pytest.mark.parametrize("wrap", [lambda function: function, uq.per_sample])
+def test_annotations_may_name_what_only_a_type_checker_imports(wrap):
+    def double(x: Missing) -> Missing:  # noqa: F821
+        return 2 * x
+
+    assert uq.Model(wrap(double), x=uq.normal(0, 1)).evaluate([[1], [3]]).tolist() == [2, 6]
+    assert wrap(double)(np.array([1, 3])).tolist() == [2, 6]

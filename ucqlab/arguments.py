@@ -1,17 +1,19 @@
 """Array types, and the checks that turn a bad argument into an error naming it and the fix."""
 
+import inspect
 import os
-from collections.abc import Collection
+from annotationlib import Format
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import TypeAliasType, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.intp]
-Booleans: TypeAlias = NDArray[np.bool_]
-Seed: TypeAlias = int | np.random.Generator | None
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.intp]
+type Booleans = NDArray[np.bool_]
+type Seed = int | np.random.Generator | None
 
 _ALLOWED = os.environ.get("MEM_LIMIT", "")
 MEMORY_LIMIT = (int(_ALLOWED) if _ALLOWED.isdigit() else 0) or 8e9
@@ -55,10 +57,17 @@ def count(name: str, value: object, *, least: int = 1, most: int = 10**12) -> in
     return int(result)
 
 
-def choice(name: str, value: object, options: Collection[object]) -> None:
-    """Require `value` to be one of the options."""
+def choice(name: str, value: object, options: Collection[object] | TypeAliasType) -> None:
+    """Require `value` to be one of the options, which may be given as an alias of a `Literal`."""
+    if isinstance(options, TypeAliasType):
+        options = get_args(options.__value__)
     if value not in list(options):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+
+
+def signature(function: Callable[..., object]) -> inspect.Signature:
+    """A user's function's arguments. Its annotations may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.STRING)
 
 
 def floats(name: str, value: ArrayLike) -> Floats:

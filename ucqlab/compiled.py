@@ -36,7 +36,7 @@ def _fingerprint(module_name: str) -> str:
     return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()[:8]
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile with Numba: serial, without the GIL, cached on disk, dividing as NumPy does.
 
     Numba's own cache goes stale when a function called from another file changes. The cache is

@@ -1,6 +1,6 @@
 """A model as an estimator sees it: one score a run, a failure event, and a rule for NaN."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from ucqlab.arguments import Booleans, Floats
 from ucqlab.estimate import Samples
 from ucqlab.model import Model, describe
 
-Invalid: TypeAlias = Literal["raise", "count_as_failure", "discard"]
+type Invalid = Literal["raise", "count_as_failure", "discard"]
 
 
 class Event:
@@ -63,7 +63,7 @@ class LimitState:
             raise TypeError(
                 "model must be a uq.Model; wrap a function as uq.Model(g, x=its_input)."
             )
-        arguments.choice("invalid", invalid, get_args(Invalid))
+        arguments.choice("invalid", invalid, Invalid)
         self.model, self.event, self.policy = model, event, invalid
         self.calls = 0
         self.invalid = 0

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import special, stats
@@ -12,7 +12,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats
 from ucqlab.quantiles import QuantileTable, quantiles, step_quantiles
 
-Distribution: TypeAlias = Any
+type Distribution = Any
 """A frozen `scipy.stats` distribution."""
 
 

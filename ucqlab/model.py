@@ -1,7 +1,6 @@
 """The contract: an input maps standard normals to values, and a model takes a batch of them."""
 
 import copy
-import inspect
 import math
 import time
 from abc import ABC, abstractmethod
@@ -142,7 +141,7 @@ class Model:
         if repeated := {name for name in names if names.count(name) > 1}:
             raise TypeError(f"Model got {', '.join(sorted(repeated))} more than once.")
         try:
-            signature = inspect.signature(self.function)
+            signature = arguments.signature(self.function)
         except ValueError:  # a compiled function that does not describe its arguments
             return
         try:
@@ -221,7 +220,7 @@ class Model:
                 bar.update(size)
         return responses
 
-    def map(self, function: Callable[[Floats], ArrayLike]) -> "Model":
+    def map(self, function: Callable[[Floats], ArrayLike]) -> Model:
         """The model whose response is `function` of this one's, `(n, ...)` to `(n, ...)`."""
         mapped = copy.copy(self)
         mapped._maps = (*self._maps, function)

@@ -8,14 +8,14 @@ from typing import Never
 
 from tqdm import tqdm
 
-_open: ContextVar["tqdm[Never] | None"] = ContextVar("progress", default=None)
+_open: ContextVar[tqdm[Never] | None] = ContextVar("progress", default=None)
 
 LONG_RUN = "Long run: "
 """Starts a line that `ucqlab reproduce` passes on from a notebook to the terminal."""
 
 
 @contextmanager
-def progress(description: str, total: int | None, unit: str = "runs") -> Iterator["tqdm[Never]"]:
+def progress(description: str, total: int | None, unit: str = "runs") -> Iterator[tqdm[Never]]:
     """A bar that appears after two seconds and clears itself. Use it in a `with` block.
 
     It is plain text, so it works in a terminal, a notebook and a log alike. The environment

@@ -11,7 +11,7 @@ from ucqlab.course import manifest
 
 
 class Scoped(ast.NodeTransformer):
-    """Since Python 3.12, only a generator's variables have a symbol table of their own."""
+    """Of the comprehensions, only a generator's variables have a symbol table of their own."""
 
     def generic_visit(self, node):
         node = super().generic_visit(node)

@@ -19,7 +19,7 @@ def _as_type_of(default: Any, name: str, text: str) -> Any:
         return text
     try:
         value = ast.literal_eval(text.capitalize() if isinstance(default, bool) else text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         value = None
     if isinstance(value, tuple):
         value = list(value)

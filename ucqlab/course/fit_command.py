@@ -69,7 +69,7 @@ def _readings(options: argparse.Namespace) -> "Readings":
     return readings if options.thin is None else readings.thinned(options.thin)
 
 
-def _layers(readings: "Readings", options: argparse.Namespace) -> dict[str, "Readings"]:
+def _layers(readings: "Readings", options: argparse.Namespace) -> "dict[str, Readings]":
     """The readings to fit, by heading."""
     limits = options.layers
     if options.find_layers is not None:

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 from IPython.display import HTML, display
@@ -23,7 +23,7 @@ from ucqlab.files import write_whole
 from ucqlab.plots.export import save
 from ucqlab.plots.style import Plot
 
-Values: TypeAlias = Mapping[str, float | Estimate | Measured]
+type Values = Mapping[str, float | Estimate | Measured]
 Function = TypeVar("Function", bound=Callable[..., Any])
 _FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+(e[+-]?\d+)?%?\Z))")  # but not a signed number
 

@@ -10,7 +10,7 @@ import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,8 @@ from ucqlab.course.lesson import Lesson
 from ucqlab.progress import LONG_RUN
 from ucqlab.surrogates.recipes import PRESETS, Recipe
 
-Key: TypeAlias = tuple[str, int]
-Experiment: TypeAlias = Callable[[Recipe, int, int, list[int], Path | None], Mapping[str, Any]]
+type Key = tuple[str, int]
+type Experiment = Callable[[Recipe, int, int, list[int], Path | None], Mapping[str, Any]]
 """From a recipe, the training samples, the runs, a seed and a checkpoint, to numbers and arrays."""
 
 

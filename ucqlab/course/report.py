@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 
@@ -13,7 +13,7 @@ from ucqlab.files import write_whole
 if TYPE_CHECKING:
     import pandas as pd
 
-Results: TypeAlias = dict[str, list[dict[str, Any]]]
+type Results = dict[str, list[dict[str, Any]]]
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("ucqlab.course"),
@@ -64,7 +64,7 @@ def read(out: Path) -> Results:
         run = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
         both = [run, run["earlier"]] if run else []
         found = {key: [each for one in both for each in one[key]] for key in ("items", "notebooks")}
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise ValueError(f"{path} is not a ucqlab report. Choose another --out.") from None
     for item in found["items"]:
         item["files"] = [name for name in item["files"] if (out / name).exists()]

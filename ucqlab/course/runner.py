@@ -59,7 +59,7 @@ class Kernels:
         """End those that are running. They are in sessions of their own, so Ctrl-C does not."""
         for manager in self._started:
             with suppress(RuntimeError, OSError):  # it has ended
-                asyncio.run(manager.signal_kernel(signal.SIGTERM))  # type: ignore[arg-type]
+                asyncio.run(manager.signal_kernel(signal.SIGTERM))
 
 
 class _Forecasts(io.StringIO):
@@ -171,7 +171,7 @@ def run_notebook(
 
 def _as_they_finish(
     notebooks: Sequence[Notebook], out: Path, jobs: int, **settings: Any
-) -> Generator[tuple[dict[str, Any], list[dict[str, Any]]], None, None]:
+) -> Generator[tuple[dict[str, Any], list[dict[str, Any]]]]:
     """Run `jobs` notebooks at a time, sharing the cores among them. Closing this stops them."""
     jobs = min(jobs, len(notebooks))
     kernels = Kernels(max(1, thread_count() // jobs) if jobs > 1 else None)

@@ -31,9 +31,7 @@ class Measured:
     recorded: bool = False
 
     @classmethod
-    def of(
-        cls, value: "float | Estimate", error: float = 0, *, recorded: bool = False
-    ) -> "Measured":
+    def of(cls, value: float | Estimate, error: float = 0, *, recorded: bool = False) -> Measured:
         """An estimate, or a number with its standard `error`.
 
         An estimate's own interval is used, since a count of 0 has no useful standard error.

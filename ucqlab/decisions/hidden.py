@@ -7,7 +7,7 @@ record makes very unlikely can be revived by one later observation.
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers, Seed
 from ucqlab.decisions.probability import probabilities
 
-Observations: TypeAlias = Sequence[int | None] | Integers
+type Observations = Sequence[int | None] | Integers
 """The number of the reading at times 1, 2, ...; None or NaN where nobody looked."""
 _MANY_STATES = 20
 

@@ -9,7 +9,6 @@ import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +18,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats
 from ucqlab.decisions.probability import probabilities
 
-_Factor: TypeAlias = tuple[tuple[str, ...], Floats]
+type _Factor = tuple[tuple[str, ...], Floats]
 """The variable along each axis, and the logarithm of a table."""
 
 
@@ -37,13 +36,13 @@ def _product(first: _Factor, second: _Factor) -> _Factor:
     left, right = (
         np.expand_dims(
             table.transpose([own.index(name) for name in names if name in own]),
-            [axis for axis, name in enumerate(names) if name not in own],
+            tuple(axis for axis, name in enumerate(names) if name not in own),
         )
         for own, table in (first, second)
     )
     arguments.require_memory(
         "This query",
-        doubles=4.0 * math.prod(map(max, left.shape, right.shape)),
+        doubles=4.0 * math.prod(map(max, left.shape, right.shape, strict=True)),
         fix="The network is too densely linked for exact inference.",
     )
     return names, left + right

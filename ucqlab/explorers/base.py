@@ -142,7 +142,7 @@ class SlowExplorer(Explorer):
 
     action: ClassVar[str] = "Run"
 
-    def run(self) -> Generator[View, None, None]:
+    def run(self) -> Generator[View]:
         """Yield the progress of a run. Read the settings once, at the start."""
         raise NotImplementedError
 

@@ -98,7 +98,7 @@ class GalerkinExplorer(SlowExplorer):
             self._last = self.code(), [next(self._records())]
         return self._view(self._last[1])
 
-    def run(self) -> Generator[View, None, None]:
+    def run(self) -> Generator[View]:
         settings, records = self.code(), []
         for record in self._records():
             if settings != self.code():

@@ -62,7 +62,7 @@ class GibbsExplorer(SlowExplorer):
     def view(self) -> View:
         return self._compare([name for name in _CALLS if name not in _CHAINS] + [self.method])
 
-    def run(self) -> Generator[View, None, None]:
+    def run(self) -> Generator[View]:
         yield self._compare(_CALLS)
 
     def _compare(self, methods: Container[str]) -> View:

@@ -111,7 +111,7 @@ class MultifidelityExplorer(SlowExplorer):
     def view(self) -> View:
         return self._view(*self._study())
 
-    def run(self) -> Generator[View, None, None]:
+    def run(self) -> Generator[View]:
         study, fits = self._study()
         study.event = Event(above=self.threshold)
         for _ in range(min(_A_PRESS, _MOST_RUNS - len(study.y)) // _BATCH):

@@ -183,7 +183,7 @@ class NetworkExplorer(SlowExplorer):
     def view(self) -> View:
         return self._view(self._recipe(), self._runs)
 
-    def run(self) -> Generator[View, None, None]:
+    def run(self) -> Generator[View]:
         recipe, samples, earlier = self._recipe(), self.samples, self._runs[-4:]
         settings = f"{recipe.architecture}; N = {samples:,}, λ = {recipe.spread:g}, "
         settings += f"rate {self.learning_rate:g}" + " falling" * self.anneal

@@ -65,7 +65,7 @@ class PerSample(SampleWise):
     def __call__(self, /, *args: Any, **inputs: Any) -> Floats:
         """Run a batch. Arrays and lists hold the samples along axis 0; all else is a constant."""
         if args:
-            names = list(inspect.signature(self.__wrapped__).parameters)
+            names = list(arguments.signature(self.__wrapped__).parameters)
             return self(**dict(zip(names[: len(args)], args, strict=True)), **inputs)
         batch = {name: value for name, value in inputs.items() if np.ndim(value)}
         return self.run(batch, {name: inputs[name] for name in inputs.keys() - batch.keys()})

@@ -5,14 +5,14 @@ import queue
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, wait
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from ucqlab.parallel import threads
 
-Solve: TypeAlias = Callable[[], Any]
-Report: TypeAlias = Callable[[dict[int, Any], dict[int, BaseException]], None]
+type Solve = Callable[[], Any]
+type Report = Callable[[dict[int, Any], dict[int, BaseException]], None]
 """Takes results and errors, each by row. It raises to stop the batch."""
 
 

@@ -63,7 +63,7 @@ class _Ring:
 def _wrapped(kernel: Kernel, spacing: Floats, rings: list[_Ring], place: Floats) -> Floats:
     """The correlation of each cell of the torus with the point at `place`, in cells."""
     folding = partial(_Ring.folding, mirrored=not np.any(kernel.angle))
-    gaps, maps = zip(*map(folding, rings, place), strict=True)
+    gaps, maps = zip(*map(folding, rings, place, strict=True), strict=True)
     values = kernel.on_lattice([gap * width for gap, width in zip(gaps, spacing, strict=True)])
     for fold in maps:  # each turn sends the first axis to the back
         values = (fold @ values.reshape(fold.shape[1], -1)).T
@@ -135,7 +135,7 @@ def _tori(span: Floats, reach: Floats, per_length: Floats) -> Iterator[list[_Rin
             return
         sizes = [fft.next_fast_len(math.ceil(size - 1e-9), real=True) for size in wanted]
         if sizes != previous:
-            yield list(map(_Ring, sizes, span, reach))
+            yield list(map(_Ring, sizes, span, reach, strict=True))
         if (wanted == enough).all():
             return
         previous, lengths = sizes, 1.6 * lengths
@@ -155,7 +155,7 @@ def on_torus(kernel: Kernel, grid: Grid, torus: tuple[int, ...]) -> Circulant:
     span, reach = np.subtract(grid.shape, 1), _reach(kernel) * cells_per_length(kernel, grid)
     if len(torus) != len(span) or (torus <= 2 * span).any():
         raise ValueError(f"torus must be at least twice the grid's shape, {grid.shape}.")
-    rings = list(map(_Ring, torus, span, reach))
+    rings = list(map(_Ring, torus, span, reach, strict=True))
     return Circulant(_spectrum(kernel, grid, rings, np.zeros(len(rings))), grid.shape)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ucqlab.arguments import Floats
 from ucqlab.fields.averages import element_rule
 from ucqlab.fields.grid import Grid
 
-Where: TypeAlias = Any
+type Where = Any
 """`(n, d)` points, a `Grid`, or a scikit-fem mesh."""
 
 

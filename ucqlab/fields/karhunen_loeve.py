@@ -54,7 +54,7 @@ class KarhunenLoeve(Matrix):
         self.eigenvalues, self.modes = values[:terms], modes
 
         left = variance - (root**2).sum(axis=1)
-        self.variance_lost = max(0.0, float(weights @ left / max(weights @ variance, EXACT)))
+        self.variance_lost = max(0.0, float(weights @ left) / max(float(weights @ variance), EXACT))
         super().__init__("karhunen_loeve", root, abs(left).max())
 
 

@@ -31,10 +31,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.points)
 
-    def take(self, rows: Integers) -> "Sample":
+    def take(self, rows: Integers) -> Sample:
         return Sample(self.points[rows], self.columns[rows], self.groups[rows])
 
-    def shuffled(self) -> "Sample":
+    def shuffled(self) -> Sample:
         """In an order that is even over the site, and does not depend on the order given."""
         rows = np.lexsort([self.columns[:, -1], *self.points.T])
         return self.take(np.random.default_rng(0).permutation(rows))
@@ -87,7 +87,7 @@ class Regression:
     root: Floats
 
     @classmethod
-    def of(cls, whiten: Whitener, kernel: Kernel, nugget: float) -> "Regression":
+    def of(cls, whiten: Whitener, kernel: Kernel, nugget: float) -> Regression:
         log_determinant, whitened = whiten(kernel, nugget)
         if math.isnan(log_determinant):
             return cls(len(whitened), log_determinant, np.eye(whitened.shape[1]))

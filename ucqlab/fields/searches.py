@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 from scipy import optimize
 
 from ucqlab.arguments import Floats
 
-Function: TypeAlias = Callable[[Floats], float]
+type Function = Callable[[Floats], float]
 
 _STEP = 2e-3
 

@@ -33,7 +33,7 @@ class Direction:
     extent: float
 
     @classmethod
-    def of(cls, points: Floats, axes: tuple[int, ...]) -> "Direction":
+    def of(cls, points: Floats, axes: tuple[int, ...]) -> Direction:
         places = np.unique(points[:, axes], axis=0)
         if len(places) == 1:
             return cls(axes, 1.0, 0.0)
@@ -78,7 +78,7 @@ class Surface:
         self._names = list(bounds)
         self._bounds = np.log(list(bounds.values())).reshape(-1, 2)
 
-    def holding(self, more: Parameters, *, restricted: bool = True) -> "Surface":
+    def holding(self, more: Parameters, *, restricted: bool = True) -> Surface:
         held = self.held | more
         return Surface(self.whiten, self.kernel, self.directions, held, restricted=restricted)
 
@@ -183,7 +183,7 @@ class Surface:
             step = crossing(lambda step: distance(centre + side * step), wanted, room)
             return None if step is None else centre + side * step
 
-        low, high = map(end, limits, (-1, 1))
+        low, high = map(end, limits, (-1, 1), strict=True)
         return (0.0 if low is None else math.exp(low), math.inf if high is None else math.exp(high))
 
     def draws(self, start: Parameters, count: int, rng: np.random.Generator) -> list[Parameters]:

@@ -58,10 +58,8 @@ def _interpolation(coordinates: Floats, count: int) -> tuple[Floats, Floats]:
     middle, half = (distinct[0] + distinct[-1]) / 2, (distinct[-1] - distinct[0]) / 2
     nodes = chebyshev.chebpts1(count)
     at_nodes = chebyshev.chebvander(nodes, count - 1)
-    matrix = chebyshev.chebvander((coordinates - middle) / half, count - 1) @ np.linalg.inv(
-        at_nodes
-    )
-    return middle + half * nodes, matrix
+    at_coordinates = chebyshev.chebvander((coordinates - middle) / half, count - 1)
+    return middle + half * nodes, np.asarray(at_coordinates @ np.linalg.inv(at_nodes), dtype=float)
 
 
 class TwoScale(Generator):
@@ -114,7 +112,9 @@ def two_scale(kernel: Kernel, grid: Grid, extra: Floats) -> Generator:
 
     split = _Split(kernel, *gaussians, reaches[best, 0])
     narrow = circulant(Reshaped.of(kernel, split.narrow), grid, extra)
-    places, spread = zip(*map(_interpolation, coordinates, counts[best].astype(int)), strict=True)
+    places, spread = zip(
+        *map(_interpolation, coordinates, counts[best].astype(int), strict=True), strict=True
+    )
     points = np.stack(np.meshgrid(*places, indexing="ij"), axis=-1).reshape(-1, axes)
     at_nodes = low_rank(Reshaped.of(kernel, split.wide), points, min(len(points), 4000), 1e-12)
     return TwoScale(narrow, at_nodes, list(spread), grid)

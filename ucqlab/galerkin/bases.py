@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -12,7 +11,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats
 from ucqlab.galerkin.rules import Rule, gauss_panels, integration_rule
 
-Basis: TypeAlias = Callable[[Floats], tuple[Floats, Floats]]
+type Basis = Callable[[Floats], tuple[Floats, Floats]]
 """From `(n, d)` points to values `(n, size)` and gradients `(d, n, size)`."""
 
 MOST_FUNCTIONS = 1000

@@ -80,7 +80,7 @@ class Network:
         """W, the last `size` parameters."""
         return self.parameters[-self.size :]
 
-    def having(self, parameters: ArrayLike) -> "Network":
+    def having(self, parameters: ArrayLike) -> Network:
         """The same architecture with a copy of other parameters."""
         other = copy.copy(self)
         other.parameters = np.array(parameters, dtype=float).reshape(self.parameters.shape)

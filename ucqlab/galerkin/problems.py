@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ucqlab import arguments
 from ucqlab.arguments import Floats
 
-Term: TypeAlias = float | Callable[..., ArrayLike]
+type Term = float | Callable[..., ArrayLike]
 """A number, or a function of arrays: of x on the interval, and of x and y on the square."""
 
 

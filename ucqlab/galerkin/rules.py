@@ -1,7 +1,7 @@
 """Rules that turn an integral over the unit interval or square into a weighted sum."""
 
 from functools import lru_cache
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -10,7 +10,7 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats, Seed
 from ucqlab.galerkin.problems import lattice
 
-Kind: TypeAlias = Literal["Monte Carlo", "midpoint", "Gauss"]
+type Kind = Literal["Monte Carlo", "midpoint", "Gauss"]
 _gauss = lru_cache(special.roots_sh_legendre)
 
 
@@ -23,7 +23,7 @@ class Rule(NamedTuple):
 
 def integration_rule(kind: Kind, points: int, dimension: int = 1, rng: Seed = None) -> Rule:
     """A rule with about this many points in all. Over 2,000 a side, Gauss's is used in panels."""
-    arguments.choice("The rule", kind, get_args(Kind))
+    arguments.choice("The rule", kind, Kind)
     arguments.choice("dimension", dimension, (1, 2))
     points = arguments.count("points", points, most=10**7)
     if kind == "Monte Carlo":

@@ -7,7 +7,7 @@ with density P(y|x) = exp(-β H(y|x)) / Z, and so gives the input and output a j
 import math
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +19,9 @@ from ucqlab.evaluation import Event
 from ucqlab.gibbs.integrals import converged, log_integrals
 from ucqlab.marginals import Distribution, Marginal
 
-Residual: TypeAlias = Callable[[Floats, Floats], ArrayLike]
-Normalisation: TypeAlias = Literal["each", "joint"]
-Bounds: TypeAlias = tuple[float, float]
+type Residual = Callable[[Floats, Floats], ArrayLike]
+type Normalisation = Literal["each", "joint"]
+type Bounds = tuple[float, float]
 
 # One normalisation can pull the mass far into the input's tail; one for each x cannot.
 _REACH = {"each": 8.5, "joint": 30.0}
@@ -65,7 +65,7 @@ class Problem:
     ) -> None:
         if not callable(residual):
             raise TypeError(f"residual must be a function of (y, x), not {residual!r}.")
-        arguments.choice("normalise", normalise, get_args(Normalisation))
+        arguments.choice("normalise", normalise, Normalisation)
         self.residual, self.normalise, self.names = residual, normalise, names
         self.input = Marginal(x, "x")
         if self.input.median.ndim or not hasattr(x, "logpdf"):
@@ -157,7 +157,7 @@ class Problem:
         arguments.between("A threshold within the bounds", event.threshold, *self.bounds)
         return event
 
-    def inverse(self, output: Distribution, bounds: Bounds, *, prior: bool = True) -> "Problem":
+    def inverse(self, output: Distribution, bounds: Bounds, *, prior: bool = True) -> Problem:
         """The problem of finding x, given the distribution of y (section 6.4.5).
 
         Its input is our y and its output our x, within `bounds`, so every method applies to it.

@@ -1,7 +1,7 @@
 """The traditional forward method: one least-residual y for each x (Green 2018, section 6.4.3)."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from ucqlab.gibbs.draws import Draws, sample_count
 from ucqlab.gibbs.problem import Problem
 from ucqlab.progress import progress
 
-Search: TypeAlias = Literal["batched", "brent", "basin hopping"]
+type Search = Literal["batched", "brent", "basin hopping"]
 _THESIS_TOLERANCE = 1e-5
 
 
@@ -78,7 +78,7 @@ def minimise(
     `scan` points. "brent" and "basin hopping" call SciPy for each x, as the thesis does, from the
     middle of the bounds. They are much slower, and may stop in a well that is not the deepest.
     """
-    arguments.choice("search", search, get_args(Search))
+    arguments.choice("search", search, Search)
     inputs, rng = arguments.finite("x", x), arguments.generator(rng)
     scan = arguments.count("scan", scan, least=3, most=10**6)
     flat, found = inputs.ravel(), np.empty(inputs.size)

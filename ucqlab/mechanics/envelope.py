@@ -31,7 +31,7 @@ class Envelope(NamedTuple):
     entries: int
 
     @classmethod
-    def around(cls, rows: Integers, columns: Integers, unknowns: int) -> "Envelope":
+    def around(cls, rows: Integers, columns: Integers, unknowns: int) -> Envelope:
         """The envelope of a matrix with non-zeros at `rows`, `columns`."""
         first = np.arange(0, unknowns, BLOCK)
         ends = first + BLOCK
@@ -62,7 +62,7 @@ class Assembly(NamedTuple):
     weight: Floats
 
     @classmethod
-    def of(cls, matrix: Any, position: Integers | None = None) -> "Assembly":
+    def of(cls, matrix: Any, position: Integers | None = None) -> Assembly:
         """The product with a sparse matrix, whose rows go to `position`, or in order."""
         matrix = sparse.csr_array(matrix, copy=True)
         matrix.eliminate_zeros()

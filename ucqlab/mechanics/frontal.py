@@ -45,7 +45,7 @@ class Dissection(NamedTuple):
     in_front: Integers
 
     @classmethod
-    def of(cls, unknown: Integers, centres: Floats, unknowns: int) -> "Dissection":
+    def of(cls, unknown: Integers, centres: Floats, unknowns: int) -> Dissection:
         """Dissect elements with `(elements, k)` unknowns; a held one has the number `unknowns`."""
         uses = np.bincount(unknown.ravel(), minlength=unknowns + 1)
         uses[unknowns] = 0
@@ -115,7 +115,7 @@ class Dissection(NamedTuple):
             doubles=WIDTH * float(room.sum() + self.pivots @ vectors),
             fix="Use a coarser mesh.",
         )
-        return lanes.empty(room.sum()), room.cumsum(), lanes.empty(self.pivots @ vectors)
+        return lanes.empty(int(room.sum())), room.cumsum(), lanes.empty(int(self.pivots @ vectors))
 
 
 def _halves(elements: Integers, place: Floats) -> tuple[Integers, Integers]:
@@ -263,7 +263,7 @@ def solve(plan: Dissection, workspace: Any, sides: int, local: Floats, x: Floats
 def _substitute(plan: Dissection, factor: Floats, kept: int, x: Floats) -> None:
     """Back substitution, from the last front to the first."""
     starts, unknown, flat = plan.starts, plan.unknown, factor.reshape(-1)
-    longest = _vectors((starts[1:] - starts[:-1]).max())
+    longest = _vectors(int((starts[1:] - starts[:-1]).max()))
     known = lanes.empty(LOADS * longest)
     values = known.reshape(LOADS, -1)
     for front in range(len(plan.depth) - 1, -1, -1):

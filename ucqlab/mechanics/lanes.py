@@ -7,7 +7,7 @@ Samples share a mesh, so they run the same operations on different numbers. Code
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -19,7 +19,7 @@ from ucqlab.arguments import Floats
 from ucqlab.compiled import compiled
 
 WIDTH = 8
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 

@@ -116,7 +116,7 @@ class BatchedSolver:
         is_index = indices.dtype.kind in "iu" and ((indices >= 0) & (indices < self.size)).all()
         if indices.ndim != 1 or (indices.size and not is_index):
             raise ValueError(f"{name} must list degrees of freedom from 0 to {self.size - 1}.")
-        return indices.astype(np.intp)
+        return np.array(indices, dtype=np.intp)
 
     def _require_supported(self) -> None:
         """Rounding can hide a singular matrix from Cholesky's method, but not from its residual."""

@@ -1,7 +1,7 @@
 """From two models and a budget of expensive runs to a probability."""
 
 from dataclasses import replace
-from typing import Literal, TypeAlias, get_args
+from typing import Literal
 
 import numpy as np
 from scipy import special
@@ -28,7 +28,7 @@ from ucqlab.multifidelity.sampling import (
 )
 from ucqlab.progress import progress
 
-Design: TypeAlias = Literal["active", "random"]
+type Design = Literal["active", "random"]
 
 _CANDIDATES = 24
 _EXPLORE_EVERY = 8
@@ -63,8 +63,8 @@ class Study:
     ) -> None:
         self.event = Event(above, below)
         self._exact = LimitState(exact, Event(above=0), "discard")
-        arguments.choice("design", design, get_args(Design))
-        arguments.choice("sampling", sampling, get_args(Sampling))
+        arguments.choice("design", design, Design)
+        arguments.choice("sampling", sampling, Sampling)
         self._samples = arguments.count("cheap_samples", cheap_samples, least=100, most=10**8)
         self._prior, self._particles = checked_settings(prior, particles)
         self._design, self._sampling, self._rng = design, sampling, arguments.generator(rng)

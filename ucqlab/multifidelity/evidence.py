@@ -190,7 +190,7 @@ class Likelihood:
         """`(m,)` ln ∫ p(runs | a, particle) p(a) da, up to a constant."""
         return self._integrate(particles, np.empty((0, 0)))
 
-    def regressions(self, particles: Particles, rng: np.random.Generator) -> "Regressions":
+    def regressions(self, particles: Particles, rng: np.random.Generator) -> Regressions:
         """Complete each particle with amplitudes drawn from their normal posterior."""
         terms = 1 + self.prior.most_kernels + (self.x.shape[1] if self.prior.trend else 0)
         amplitudes = rng.standard_normal((len(particles), terms))
@@ -205,7 +205,7 @@ class Regressions:
     particles: Particles
     amplitudes: Floats
 
-    def take(self, rows: Integers) -> "Regressions":
+    def take(self, rows: Integers) -> Regressions:
         """These rows."""
         return Regressions(self.particles.take(rows), self.amplitudes[rows])
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias, get_args, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,7 +33,7 @@ from ucqlab.multifidelity.smc import Posterior
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Cheap: TypeAlias = ArrayLike | CheapModels | CheapRuns
+type Cheap = ArrayLike | CheapModels | CheapRuns
 
 _BOX = 5.0
 _ENOUGH_FAILURES = 50
@@ -112,7 +112,7 @@ class MultifidelityFit:
         """`(particles, n)` posterior draws of P(y > above | x) or P(y ≤ below | x)."""
         return chance(Event(above, below), *self.predict(cheap))
 
-    def update(self, cheap: ArrayLike, exact: ArrayLike) -> "MultifidelityFit":
+    def update(self, cheap: ArrayLike, exact: ArrayLike) -> MultifidelityFit:
         """A new fit that also knows these runs. It carries on from this one's particles.
 
         Only a run far outside the region where kernels can lie makes it start again.
@@ -172,7 +172,7 @@ class MultifidelityFit:
         seed: Seed,
     ) -> Forecast:
         rng, width = self._generator(seed), self.cheap.shape[1]
-        arguments.choice("sampling", sampling, get_args(Sampling))
+        arguments.choice("sampling", sampling, Sampling)
         first = cheap[0] if isinstance(cheap, list | tuple) and cheap else cheap
         if not isinstance(first, Model | CheapRuns):
             population = Population.of(self._in_order(cheap), weights, width)

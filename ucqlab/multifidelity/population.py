@@ -53,7 +53,7 @@ class Population:
     @classmethod
     def of(
         cls, values: ArrayLike, weights: ArrayLike | None = None, width: int | None = None
-    ) -> "Population":
+    ) -> Population:
         """Independent samples of `width` outputs, with any weights."""
         outputs = cheap_outputs("cheap_population", values, width)
         shares = np.ones(len(outputs)) if weights is None else arguments.finite("weights", weights)
@@ -91,7 +91,7 @@ class Strata:
     @classmethod
     def of(
         cls, population: Population, key: Floats, draws: int, rng: np.random.Generator
-    ) -> "Strata":
+    ) -> Strata:
         """Stratify by the `(n,)` values of `key`."""
         order = np.argsort(key)
         weights = population.weights[order]

@@ -35,11 +35,11 @@ class Particles:
     def __len__(self) -> int:
         return len(self.count)
 
-    def take(self, rows: Integers | slice) -> "Particles":
+    def take(self, rows: Integers | slice) -> Particles:
         """These rows."""
         return Particles(*(getattr(self, each.name)[rows] for each in fields(self)))
 
-    def overwrite(self, rows: Booleans, others: "Particles") -> None:
+    def overwrite(self, rows: Booleans, others: Particles) -> None:
         """Copy these rows from `others`, in place."""
         for each in fields(self):
             if getattr(self, each.name) is not getattr(others, each.name):

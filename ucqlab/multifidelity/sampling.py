@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from ucqlab.normals import standard_normal
 from ucqlab.progress import progress
 from ucqlab.reliability.levels import subset_levels
 
-Sampling: TypeAlias = Literal["auto", "direct", "subset"]
-CheapModels: TypeAlias = Model | Sequence[Model]
+type Sampling = Literal["auto", "direct", "subset"]
+type CheapModels = Model | Sequence[Model]
 
 _MOST_LEVELS = 10
 _KEPT_A_LEVEL = 1000

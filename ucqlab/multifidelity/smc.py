@@ -39,26 +39,26 @@ class Posterior:
     @classmethod
     def before_any_run(
         cls, prior: Prior, box: Floats, particles: int, rng: np.random.Generator
-    ) -> "Posterior":
+    ) -> Posterior:
         """The prior."""
         nothing = Likelihood(prior, np.empty((0, box.shape[1])), np.empty(0), np.empty(0))
         zeros = np.zeros(particles)
         return cls(nothing, box, prior.draw(particles, box, rng), zeros, zeros)
 
-    def _reweighted(self, likelihood: Likelihood) -> "Posterior":
+    def _reweighted(self, likelihood: Likelihood) -> Posterior:
         evidence = likelihood(self.particles)
         gain = np.full(len(evidence), -np.inf)
         np.subtract(evidence, self.evidence, out=gain, where=np.isfinite(self.evidence))
         return Posterior(likelihood, self.box, self.particles, self.log_weights + gain, evidence)
 
-    def moved(self, rng: np.random.Generator, sweeps: int = _SWEEPS) -> "Posterior":
+    def moved(self, rng: np.random.Generator, sweeps: int = _SWEEPS) -> Posterior:
         """The same posterior, with equal weights and fresh particles."""
         rows = resample(self.log_weights, rng)
         particles, evidence = self.particles.take(rows), self.evidence[rows]
         Mover(self.likelihood, self.box, rng).sweep(particles, evidence, sweeps)
         return Posterior(self.likelihood, self.box, particles, np.zeros(len(rows)), evidence)
 
-    def given(self, x: Floats, y: Floats, rng: np.random.Generator) -> "Posterior":
+    def given(self, x: Floats, y: Floats, rng: np.random.Generator) -> Posterior:
         """The posterior after further standardised runs, `(n, d)` and `(n,)`."""
         old = self.likelihood
         both = replace(old, x=np.vstack([old.x, x]), y=np.append(old.y, y))

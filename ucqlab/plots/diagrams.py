@@ -26,7 +26,7 @@ class Shape:
     is_round: bool
     colour: str
 
-    def rim(self, towards: "Shape") -> Floats:
+    def rim(self, towards: Shape) -> Floats:
         """The point where the line to the centre of another shape leaves this one."""
         direction = np.array([towards.x - self.x, towards.y - self.y], dtype=float)
         reach = np.linalg.norm(

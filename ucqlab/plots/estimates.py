@@ -53,7 +53,7 @@ def _decades(low: float, high: float) -> dict[float, str]:
 
 
 def comparison(
-    estimates: Mapping[str, "Estimate"], exact: float | None = None, title: str = ""
+    estimates: "Mapping[str, Estimate]", exact: float | None = None, title: str = ""
 ) -> Plot:
     """Each named estimate with its 95% interval. One that found no failure is a bar alone."""
     rows = np.array([(each.probability, *each.interval()) for each in estimates.values()])

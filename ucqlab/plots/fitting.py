@@ -79,7 +79,7 @@ def scores(validation: "CrossValidation") -> Plot:
 
 
 def diagnostics(
-    variograms: Mapping[str, "Variogram"], validation: "CrossValidation", title: str = ""
+    variograms: "Mapping[str, Variogram]", validation: "CrossValidation", title: str = ""
 ) -> list[Plot]:
     """A chart for each variogram, then the cross-validation."""
     lags = {name: "Lag" if name == "length" else f"{name.capitalize()} lag" for name in variograms}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +13,7 @@ from ucqlab.plots import marks
 from ucqlab.plots.charts import chart
 from ucqlab.plots.style import Plot
 
-Function: TypeAlias = Callable[[Floats], ArrayLike]
+type Function = Callable[[Floats], ArrayLike]
 _X = np.linspace(0, 1, 401)
 _COLOURS = ("blue", "red", "green", "orange", "purple", "sky", "grey")
 

@@ -130,7 +130,7 @@ def bars(
 
 def histogram(values: ArrayLike, label: str = "", *, bins: Any = 50, **style: Any) -> Plot:
     """The probability density of the values, styled as for `bars`."""
-    heights, edges = np.histogram(values, bins, density=True)
+    heights, edges = np.histogram(np.asarray(values), bins, density=True)
     return bars(edges, heights, label, **style)
 
 

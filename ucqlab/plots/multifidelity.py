@@ -22,7 +22,8 @@ _POINTS = 80
 
 
 def _padded(values: ArrayLike, share: float = 0.1) -> Limits:
-    low, high = float(np.min(values)), float(np.max(values))
+    numbers = np.asarray(values, dtype=float)
+    low, high = float(numbers.min()), float(numbers.max())
     return low - share * (high - low), high + share * (high - low)
 
 
@@ -170,7 +171,7 @@ def probability(estimate: "MultifidelityEstimate") -> Plot:
 
 
 def curve(
-    estimates: Sequence["MultifidelityEstimate"], *others: Plot, title: str = "", unit: str = ""
+    estimates: "Sequence[MultifidelityEstimate]", *others: Plot, title: str = "", unit: str = ""
 ) -> Plot:
     """The exceedance curve, under any other marks."""
     thresholds = [each.failure.threshold for each in estimates]

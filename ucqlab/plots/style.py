@@ -1,12 +1,12 @@
 """The one style: colour-blind-safe colours (Okabe and Ito), with one colour for each method."""
 
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import holoviews.plotting.bokeh
 import holoviews.plotting.mpl  # each registers its backend's options
 
-Plot: TypeAlias = Any
+type Plot = Any
 """A HoloViews element, overlay or layout."""
 
 COLOURS = {

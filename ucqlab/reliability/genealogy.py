@@ -48,6 +48,6 @@ def genealogy_error(levels: Sequence[Level]) -> tuple[float, float]:
 def has_few_chains(levels: Sequence[Level]) -> bool:
     """Whether a level chose to run too few chains for their descent to say anything."""
     return any(
-        level.chains < min(_CHAINS_FOR_GENEALOGY, before.passed.sum())
+        level.chains < min(_CHAINS_FOR_GENEALOGY, int(before.passed.sum()))
         for before, level in pairwise(levels)
     )

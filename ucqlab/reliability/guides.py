@@ -7,7 +7,6 @@ rounding by which a model's responses differ from one thread count to another.
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +14,8 @@ from scipy import optimize, special
 
 from ucqlab.arguments import Floats
 
-Singles: TypeAlias = NDArray[np.float32]
-Network: TypeAlias = Callable[[Singles], tuple[Singles, Callable[[Singles], Singles]]]
+type Singles = NDArray[np.float32]
+type Network = Callable[[Singles], tuple[Singles, Callable[[Singles], Singles]]]
 """From parameters to predictions, and the map from a gradient in these to one in those."""
 
 

@@ -17,7 +17,7 @@ from ucqlab.reliability.first_order import FormEstimate, search
 from ucqlab.reliability.weighted import WeightedEstimate, WeightedTally
 
 
-def _centres(centre: "ArrayLike | FormEstimate", dimension: int) -> Floats:
+def _centres(centre: ArrayLike | FormEstimate, dimension: int) -> Floats:
     if isinstance(centre, FormEstimate):
         # If the median run already fails, or no failure is known, there is nowhere better to go.
         centre = centre.z if centre.index > 0 else np.zeros_like(centre.z)
@@ -50,7 +50,7 @@ def importance_sampling(
     above: float | None = None,
     below: float | None = None,
     samples: int,
-    centre: "ArrayLike | FormEstimate | None" = None,
+    centre: ArrayLike | FormEstimate | None = None,
     spread: float = 1.0,
     defensive: float = 0.1,
     rng: Seed = None,

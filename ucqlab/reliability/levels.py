@@ -105,7 +105,7 @@ class Level:
         whole = np.asarray(values[: steps * self.chains], dtype=float)
         return whole.reshape(steps, self.chains, *values.shape[1:])
 
-    def after(self, calls: int) -> "Level":
+    def after(self, calls: int) -> Level:
         """The level as it stood after its first `calls` model runs."""
         states, scores, visits, spent = self.walk
         end = max(1, int(spent.searchsorted(calls, side="right")))

@@ -8,7 +8,6 @@ Any function with this signature will do, if its move is as likely as the way ba
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ucqlab.arguments import Floats, Integers
 from ucqlab.chains import metropolis_accept
 from ucqlab.normals import standard_normal
 
-Sampler: TypeAlias = Callable[[Floats, float, np.random.Generator], Floats]
+type Sampler = Callable[[Floats, float, np.random.Generator], Floats]
 
 
 def conditional_sampling(z: Floats, step: float, rng: np.random.Generator) -> Floats:

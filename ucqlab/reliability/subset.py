@@ -79,13 +79,13 @@ class SubsetEstimate(Estimate):
         low, high = ProductOfNormals(fractions, errors).interval(level)
         return max(low, 0.0), min(high, 1.0)
 
-    def at(self, threshold: float) -> "SubsetEstimate":
+    def at(self, threshold: float) -> SubsetEstimate:
         """The estimate for another threshold, from the levels up to it and at their cost."""
         event = _moved(self.failure, arguments.number("threshold", threshold))
         short = sum(level.limit < event.limit for level in self.levels[:-1])
         return _product(self.levels[: short + 1], event)
 
-    def after(self, calls: int, *, first: int | None = None) -> "SubsetEstimate":
+    def after(self, calls: int, *, first: int | None = None) -> SubsetEstimate:
         """The estimate from only the first `calls` model runs of each level, to show convergence.
 
         `first` gives the first level a number of its own.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from ucqlab import arguments
 from ucqlab.arguments import Floats, Integers
 from ucqlab.reliability.samplers import FIXED_STEPS, SAMPLERS, Sampler, conditional_sampling
 
-Count: TypeAlias = Literal["states", "calls"]
-Step: TypeAlias = float | Literal["adaptive"] | None
+type Count = Literal["states", "calls"]
+type Step = float | Literal["adaptive"] | None
 
 MOST_STATES_PER_CALL = 100
 _FIRST_STEP = 0.6
@@ -62,7 +62,7 @@ class Walker:
         if not callable(sampler):
             arguments.choice("sampler", sampler, SAMPLERS)
             sampler = SAMPLERS[sampler]
-        arguments.choice("count", count, get_args(Count))
+        arguments.choice("count", count, Count)
         if step is None:
             step = FIXED_STEPS.get(sampler, "adaptive")
         if isinstance(step, str):

@@ -136,7 +136,7 @@ class Foundation:
         offsets = self.points[self._by_column[:, 0], 0] - self.position
         return Worlds(self.widths, np.concatenate(solved), offsets, np.concatenate(forecasts))
 
-    def cone_input(self, grounds: Sequence[Ground]) -> "Mixture":
+    def cone_input(self, grounds: Sequence[Ground]) -> Mixture:
         """The cone resistance at `points` as a `Model` input, from any of the `grounds`."""
         return Mixture([ground.field(self.points) for ground in grounds])
 

@@ -32,7 +32,7 @@ class Ground:
         """The number of the layer at each depth or elevation."""
         return np.searchsorted(self.limits[1:-1], heights, side="right")
 
-    def draw(self, count: int, rng: Seed = None) -> list["Ground"]:
+    def draw(self, count: int, rng: Seed = None) -> list[Ground]:
         """Grounds whose layers have parameters from `FieldFit.draw`."""
         rng, drawn = arguments.generator(rng), []
         for layer in self.layers:

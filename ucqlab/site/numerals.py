@@ -3,9 +3,8 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
 
-Cell: TypeAlias = str | float
+type Cell = str | float
 """Tidied text, or a number that a spreadsheet already holds as one."""
 
 _MISSING = frozenset(

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ import pandas as pd
 from ucqlab import arguments
 from ucqlab.site import columns, sheets
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 MOST_BYTES = 100_000_000
 _SUFFIXES = (".csv", ".tsv", ".gef", ".xlsx", ".xlsm")

@@ -72,7 +72,7 @@ class Rows:
         self._starts, self.lengths = self._starts[rows], self.lengths[rows]
         self.lines = self.lines[rows]
 
-    def take(self, rows: slice | Booleans) -> "Rows":
+    def take(self, rows: slice | Booleans) -> Rows:
         """Some of the rows."""
         taken = copy.copy(self)
         taken._keep(rows)

@@ -53,13 +53,13 @@ class Readings:
         profiles = self.points.shape[1] == 1 and len(set(self.soundings)) > 1
         return self.soundings if profiles and self.coords[0] in _VERTICALS else None
 
-    def where(self, keep: Booleans) -> "Readings":
+    def where(self, keep: Booleans) -> Readings:
         """Only the readings for which `keep` is true."""
         return replace(
             self, points=self.points[keep], values=self.values[keep], soundings=self.soundings[keep]
         )
 
-    def layer(self, top: float, bottom: float) -> "Readings":
+    def layer(self, top: float, bottom: float) -> Readings:
         """The readings from one depth or elevation to another, without those at the larger."""
         low, high = sorted(arguments.floats("A layer's limits", [top, bottom]))
         keep = (low <= self.points[:, -1]) & (self.points[:, -1] < high)
@@ -67,13 +67,13 @@ class Readings:
             raise ValueError(f"No reading lies between {low:g} and {high:g}. There are {self}.")
         return self.where(keep)
 
-    def thinned(self, spacing: float) -> "Readings":
+    def thinned(self, spacing: float) -> Readings:
         """One reading in each `spacing` of each sounding. None is averaged: that hides variance."""
         steps = np.floor(self.points[:, -1] / arguments.positive("spacing", spacing) + 1e-6)
         keys = pd.DataFrame(self.points[:, :-1]).assign(sounding=self.soundings, step=steps)
         return self.where(~keys.duplicated().to_numpy())
 
-    def section(self, line: ArrayLike | None = None, within: float | None = None) -> "Readings":
+    def section(self, line: ArrayLike | None = None, within: float | None = None) -> Readings:
         """The readings on a vertical plane, by distance along it.
 
         Args:

@@ -226,7 +226,7 @@ def read_workbook(path: Path, decimal: str | None, sheet: str | None) -> dict[st
 
     try:
         book = load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, SyntaxError):
+    except zipfile.BadZipFile, KeyError, SyntaxError:
         raise ValueError("it is not a whole xlsx workbook. Save it again as xlsx.") from None
     try:
         shown = [each for each in book.worksheets if each.sheet_state == "visible"]

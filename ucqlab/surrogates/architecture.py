@@ -24,7 +24,7 @@ class Architecture:
 
     layers: tuple[Layer, ...]
 
-    def __init__(self, text: "str | Architecture") -> None:
+    def __init__(self, text: str | Architecture) -> None:
         layers = text.layers if isinstance(text, Architecture) else parse(text)
         object.__setattr__(self, "layers", layers)
 
@@ -59,7 +59,7 @@ class Architecture:
             for layer, (m, n) in zip(self.layers, sizes, strict=True)
         )
 
-    def narrowed(self, divisor: int) -> "Architecture":
+    def narrowed(self, divisor: int) -> Architecture:
         """The same layers with the width of each but the last divided by `divisor`."""
         share = Fraction(1, arguments.count("divisor", divisor, most=10**6))
         hidden = [

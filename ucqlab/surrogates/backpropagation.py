@@ -4,7 +4,7 @@ In a step of ten samples, automatic differentiation spends most of its time on b
 moving each gradient to memory and back. This is the same arithmetic without either.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
@@ -14,7 +14,7 @@ from ucqlab.arguments import Floats, Integers
 from ucqlab.compiled import compiled
 from ucqlab.surrogates.notation import ACTIVATIONS
 
-Reals: TypeAlias = NDArray[Any]
+type Reals = NDArray[Any]
 """Single or double precision, the same for every argument."""
 
 CODES = "".join(ACTIVATIONS)

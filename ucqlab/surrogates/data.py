@@ -38,7 +38,7 @@ class Layout:
     constants: dict[str, float]
 
     @classmethod
-    def of(cls, x: Any) -> "Layout":
+    def of(cls, x: Any) -> Layout:
         """The layout of an array `(n, ...)`, or of a dict or DataFrame of them."""
         arrays = {name: arguments.finite(name or "x", each) for name, each in _by_name(x).items()}
         shapes = {name: each.shape[1:] for name, each in arrays.items() if each.ndim}
@@ -130,13 +130,13 @@ class Scaling:
     y_scale: Floats
 
     @classmethod
-    def identity(cls, inputs: int, outputs: int) -> "Scaling":
+    def identity(cls, inputs: int, outputs: int) -> Scaling:
         """The network sees the data as they are."""
         zeros, ones = np.zeros, np.ones
         return cls(zeros(inputs), zeros(inputs), ones(inputs), zeros(outputs), ones(outputs))
 
     @classmethod
-    def fit(cls, x: Floats, y: Floats) -> "Scaling":
+    def fit(cls, x: Floats, y: Floats) -> Scaling:
         """Standardise each column, or its logarithm for an input that looks lognormal.
 
         The inputs are then scaled together, to a root mean square length of 3. An input that never

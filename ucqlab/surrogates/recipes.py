@@ -65,7 +65,7 @@ class Recipe:
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
-    def changed(self, **changes: Any) -> "Recipe":
+    def changed(self, **changes: Any) -> Recipe:
         """A copy with other values for some attributes."""
         names = [field.name for field in dataclasses.fields(self)]
         if unknown := changes.keys() - set(names):
@@ -74,7 +74,7 @@ class Recipe:
             )
         return dataclasses.replace(self, **changes)
 
-    def narrowed(self, divisor: int) -> "Recipe":
+    def narrowed(self, divisor: int) -> Recipe:
         """A copy whose hidden layers are `divisor` times narrower."""
         return self.changed(architecture=Architecture(self.architecture).narrowed(divisor))
 

@@ -71,7 +71,7 @@ class Surrogate:
     error: float
     seconds: float
 
-    def predict(self, x: "ArrayLike | Mapping[str, Any] | None" = None, /, **inputs: Any) -> Floats:
+    def predict(self, x: ArrayLike | Mapping[str, Any] | None = None, /, **inputs: Any) -> Floats:
         """The outputs `(n, *shape)`, for inputs like the training ones: an array, or by name.
 
         A sample with an input that is not finite gives NaN.
@@ -145,7 +145,7 @@ class Surrogate:
         storage.write(Path(path), "surrogate", arrays, json.dumps(description))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Surrogate":
+    def load(cls, path: str | os.PathLike[str]) -> Surrogate:
         """Read a file that `save` wrote."""
         arrays, text = storage.read(Path(path), "surrogate")
 
