@@ -1,18 +1,15 @@
 """Run notebooks with papermill: the one road to every figure."""
 
-import asyncio
 import dataclasses
 import datetime
 import io
 import json
 import logging
-import os
 import re
-import signal
 import time
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
-from contextlib import closing, suppress
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,12 +17,11 @@ from typing import Any
 import filelock
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from ucqlab import arguments
 from ucqlab.course import report
+from ucqlab.course.kernels import Kernels
 from ucqlab.course.manifest import Item, Notebook
 from ucqlab.course.verdicts import Verdict
 from ucqlab.parallel import thread_count
@@ -33,33 +29,6 @@ from ucqlab.progress import LONG_RUN
 
 _MEMORY_A_JOB = 2e9
 _ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-
-
-class Kernels:
-    """Starts kernels of this interpreter, even where the user has another named python3.
-
-    Each gets `threads` threads, if that is given.
-    """
-
-    def __init__(self, threads: int | None = None) -> None:
-        started: list[AsyncKernelManager] = []
-        limit = {"OMP_NUM_THREADS": str(threads)} if threads else {}
-
-        class Manager(AsyncKernelManager):
-            def __init__(self, **options: Any) -> None:
-                super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-
-            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                await super().start_kernel(env=os.environ | limit, **options)
-                started.append(self)
-
-        self.manager, self._started = Manager, started
-
-    def stop(self) -> None:
-        """End those that are running. They are in sessions of their own, so Ctrl-C does not."""
-        for manager in self._started:
-            with suppress(RuntimeError, OSError):  # it has ended
-                asyncio.run(manager.signal_kernel(signal.SIGTERM))
 
 
 class _Forecasts(io.StringIO):
