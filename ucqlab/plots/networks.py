@@ -155,7 +155,8 @@ def error_trends(sizes: Sequence[int], groups: Mapping[str, Mapping[str, ArrayLi
     NaN is a cell that has not been run.
     """
     values = np.concatenate([np.ravel(row) for rows in groups.values() for row in rows.values()])
-    limits = (np.nanmin(values) / 2, np.nanmax(values) * 30)
+    low, high = np.nanmin(values) / 2, np.nanmax(values)
+    limits = (low, high * (high / low) ** 0.6)  # the top third is for the legend
     charts = []
     for title, rows in groups.items():
         drawn = []
