@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import pandas as pd
 from IPython.display import HTML, display
@@ -24,7 +24,6 @@ from ucqlab.plots.export import save
 from ucqlab.plots.style import Plot
 
 type Values = Mapping[str, float | Estimate | Measured]
-Function = TypeVar("Function", bound=Callable[..., Any])
 _FORMULA = re.compile(r"\s*([=@]|[+-](?![\d.]+(e[+-]?\d+)?%?\Z))")  # but not a signed number
 
 
@@ -136,7 +135,7 @@ class Lesson:
             safe.to_csv(self._path(files[0]), index=False, encoding="utf-8")
         self._conclude(item, values, checks, note, files)
 
-    def stage(self, function: Function) -> Function:
+    def stage[Function: Callable[..., Any]](self, function: Function) -> Function:
         """Keep a slow function's results under the output folder, so that a long run resumes.
 
         They are keyed by its code, its arguments and the package's source. So it must take
